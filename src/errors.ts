@@ -1,0 +1,26 @@
+/**
+ * - `input`: the request was wrong, and nothing was started.
+ * - `refused`: the request was understood, and carrying it out would be unsafe.
+ * - `failed`: something that Muster relies on did not work.
+ */
+export type ErrorKind = "input" | "refused" | "failed";
+
+/** An error whose message is written for the person, and is shown without a stack. */
+export class MusterError extends Error {
+  override readonly name = "MusterError";
+  readonly kind: ErrorKind;
+
+  constructor(kind: ErrorKind, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.kind = kind;
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The `code` of a system error, such as `ENOENT`. */
+export function codeOf(error: unknown): string | undefined {
+  return error instanceof Error && "code" in error ? String(error.code) : undefined;
+}

@@ -1,0 +1,63 @@
+// The stored form of a conversation. It only ever grows, so that a vendor sees the same prefix.
+
+export type Json = null | string | number | boolean | Json[] | { [key: string]: Json | undefined };
+
+/** A provider's own fields, such as a thinking signature. Stored and sent back unread. */
+export type Extra = Record<string, Record<string, Json | undefined>>;
+
+export interface ToolCall {
+  type: "call";
+  /** Ours, and unique within the conversation. Providers repeat and omit theirs. */
+  id: string;
+  /** What the provider called it. */
+  providerId: string;
+  name: string;
+  /** The arguments as the model wrote them, which need not be valid JSON. */
+  input: string;
+  extra?: Extra;
+}
+
+export type ReplyPart =
+  | { type: "text"; text: string; extra?: Extra }
+  | { type: "reasoning"; text: string; extra?: Extra }
+  | ToolCall;
+
+export interface ToolResult {
+  text: string;
+  isError?: boolean;
+  image?: { mediaType: string; base64: string };
+}
+
+export interface Reply {
+  role: "assistant";
+  /** The model that wrote it, as `provider/name`. Only that model is sent the `extra` fields. */
+  model: string;
+  parts: ReplyPart[];
+  /** The output limit ended it, so its calls may be incomplete. */
+  cutOff?: boolean;
+}
+
+export type Entry =
+  { role: "user"; text: string } | Reply | ({ role: "tool"; callId: string } & ToolResult);
+
+export type History = readonly Entry[];
+
+/** A tool as a model is told of it. */
+export interface ToolSpec {
+  name: string;
+  description: string;
+  /** A JSON Schema. */
+  input: Record<string, unknown>;
+}
+
+export function callsOf(reply: Reply): ToolCall[] {
+  return reply.parts.filter((part) => part.type === "call");
+}
+
+export function textOf(reply: Reply): string {
+  return reply.parts
+    .filter((part) => part.type === "text")
+    .map((part) => part.text)
+    .join("\n")
+    .trim();
+}

@@ -1,0 +1,54 @@
+export interface Command {
+  /** Bash source. */
+  text: string;
+  /** Names the file, in the shell's output folder, that holds all of a long output. */
+  name: string;
+  timeoutMs: number;
+  /** Aborting ends the command and all that it started. */
+  signal: AbortSignal;
+}
+
+export interface CommandResult {
+  /** 128 plus the signal's number, if one ended it. */
+  exit: number;
+  /** Standard output and error as they came; past 50 kB, the head and tail and where the rest is. */
+  output: string;
+  ending: "exited" | "timed-out" | "aborted";
+}
+
+export interface BackgroundJob {
+  /** As the shell's own commands see it, so `kill` takes it. */
+  pid: number;
+  outputFile: string;
+}
+
+/** Where one agent, or one round of checks, runs its commands, one at a time. */
+export interface Shell {
+  /** Each command starts here. */
+  readonly directory: string;
+  readonly sandboxed: boolean;
+  run(command: Command): Promise<CommandResult>;
+  /** Starts a job that runs until it ends or the shell is closed. */
+  start(command: Pick<Command, "text" | "name">): Promise<BackgroundJob>;
+  /** The real path at which a file tool may use `path`. Rejects, with the reason, if it may not. */
+  locate(path: string, access: "read" | "write"): Promise<string>;
+  /** Ends every process that this shell started, and resolves when they are gone. */
+  close(): Promise<void>;
+}
+
+export interface ShellSpec {
+  /** Marks its processes, so that another process can end them after a crash. */
+  owner: string;
+  directory: string;
+  /** Holds long outputs; readable by the owner only. */
+  outputDirectory: string;
+  /** Added to the environment. */
+  variables: Record<string, string>;
+}
+
+export interface Shells {
+  /** Cheap: no process starts before the first command. */
+  open(spec: ShellSpec): Shell;
+  /** Ends whatever shells of this owner left running, whichever process opened them. */
+  endLeftovers(owner: string): Promise<void>;
+}
