@@ -1,0 +1,40 @@
+import type { Effort } from "../model/model.ts";
+
+/**
+ * A run's settings, with every default filled in. The keys are the flags of `muster run` in snake
+ * case, as in `muster.toml`. A duration is text such as `90s`, `30m` or `2h`.
+ */
+export interface Settings {
+  model?: string;
+  worker_model?: string;
+  review_model?: string;
+  base_url?: string;
+  effort?: Effort;
+  from: string;
+  /** Unset to infer the checks from the project. */
+  check?: string[];
+  check_timeout: string;
+  check_retries: number;
+  serial_checks: boolean;
+  /** Unset to infer it from the lockfile; empty for none. */
+  setup?: string;
+  copy: string[];
+  protect: string[];
+  review: boolean;
+  max_fixes: number;
+  /** The absolute path of a plan file. */
+  plan?: string;
+  jobs: number;
+  budget?: number;
+  max_tokens?: number;
+  timeout?: string;
+  max_steps: number;
+  max_tasks: number;
+  max_depth: number;
+  sandbox: "auto" | "on" | "off";
+  pass_env: string[];
+  agent?: string;
+  review_agent?: string;
+  /** Merge the branch into the checkout's current one when the run is done. */
+  land: boolean;
+}

@@ -1,0 +1,86 @@
+import type { Effort } from "../model/model.ts";
+import type { RunEvent } from "../records/event.ts";
+import type { Settings } from "../settings/settings.ts";
+import type { DiffSize } from "../workspace/repository.ts";
+import type { Board, DecisionView, RunView } from "./views.ts";
+
+export interface StartInput {
+  ask: string;
+  /** These beat the environment and the settings files. */
+  settings?: Partial<Settings>;
+}
+
+export interface Detachable {
+  /** Leaves the work to a process in the background, rather than this one. */
+  detach?: boolean;
+}
+
+export interface Following {
+  /** Ends the following, and not the run. The call then gives the run as it stands. */
+  signal?: AbortSignal;
+  /** Each event once, in order. */
+  onEvent?: (event: RunEvent) => void;
+  /** Events up to this number are left out. By default, all that came before the call. */
+  after?: number;
+  /** The run as it changes, a few times a second at most. */
+  onChange?: (run: RunView) => void;
+  /** Keeps following while nothing can move until a decision is answered. */
+  throughDecisions?: boolean;
+}
+
+export interface Preview {
+  /** With the model, the checks and the setup filled in where Muster chose them. */
+  settings: Settings;
+  tasks: { id: string; parent: string | null; title: string; after: string[] }[];
+}
+
+export type StepOutcome = "already-driven" | "nothing-due" | "stepped" | "held" | "ended";
+
+export interface Landed {
+  run: string;
+  /** Null if there was nothing to land, or it had landed before. */
+  commit: string | null;
+  onto: string | null;
+  /** The current branch had moved, so the checks ran again on the merge. */
+  rechecked: boolean;
+}
+
+export interface Freed {
+  bytes: number;
+  /** The runs whose files were removed. Their records, branches and kept work stay. */
+  runs: string[];
+}
+
+/**
+ * Muster's operations. `run` defaults to the checkout's newest run. `task` is `<run>/<task>`, or a
+ * task of the newest run. `target` is a run or a task. Bad input rejects with a `MusterError`.
+ */
+export interface Muster {
+  /** Resolves once the run has started. Follow it with `wait`. */
+  start(input: StartInput & Detachable): Promise<RunView>;
+  /** What `start` would do. Starts nothing. */
+  preview(input: StartInput): Promise<Preview>;
+  /** Carries on a run that is not done, with new limits, checks, models or agents if given. */
+  resume(input?: { run?: string; settings?: Partial<Settings> } & Detachable): Promise<RunView>;
+  /** Resolves when the run has ended or cannot move. */
+  wait(input?: { run?: string }, following?: Following): Promise<RunView>;
+  advance(input: { task: string }): Promise<{ outcome: StepOutcome }>;
+  send(
+    input: { task: string; text: string; effort?: Effort } & Detachable,
+  ): Promise<{ run: string; task: string }>;
+  /** Resolves once the target and all below it have stopped. */
+  stop(input?: { target?: string }): Promise<RunView>;
+  status(input?: { run?: string }): Promise<RunView>;
+  /** This checkout's runs, or with `all` those of every repository. */
+  board(input?: { all?: boolean; limit?: number }): Promise<Board>;
+  /** With `follow`, goes on until the run has ended or cannot move. */
+  log(input?: { target?: string; follow?: boolean }, signal?: AbortSignal): AsyncIterable<RunEvent>;
+  diff(input?: { target?: string }): Promise<{ patch: string; size: DiffSize }>;
+  land(input?: { run?: string }): Promise<Landed>;
+  inbox(input?: { all?: boolean }): Promise<DecisionView[]>;
+  answer(input: { id: string; text: string } & Detachable): Promise<DecisionView>;
+  /** Removes the files of runs that ended at least `olderThan` ago (by default `7d`). */
+  gc(input?: { olderThan?: string }): Promise<Freed>;
+  /** Ends the processes of the runs that this process serves, and leaves them ready to resume. */
+  close(): Promise<void>;
+}
