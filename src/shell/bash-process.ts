@@ -1,0 +1,149 @@
+import { type ChildProcessByStdio, spawn } from "node:child_process";
+import { once } from "node:events";
+import { constants } from "node:os";
+import type { Readable, Writable } from "node:stream";
+import type { Environment } from "../environment.ts";
+import { MusterError, messageOf } from "../errors.ts";
+
+/**
+ * Reads requests, forks for each, and answers `started PID` and, unless it is a job, `exited CODE`.
+ * It keeps to bash 3.2, and is made one line so that errors count a command's lines from 1.
+ *
+ * - `set -m` gives the fork a process group of its own.
+ * - A job's first process stays behind to pass a plain `kill` on to the whole group.
+ * - The input ends only if Muster has died. The last loop then ends the rest of the session.
+ */
+const SCRIPT = `
+  __directory=$1 __marker=$2; set --; trap : PIPE;
+  while read -r -d '' __kind && read -r -d '' __mark &&
+    IFS= read -r -d '' __pipe && IFS= read -r -d '' __text; do
+    set -m;
+    (
+      set +m;
+      exec 3>&1 </dev/null >"$__pipe" 2>&1;
+      export "$__marker=$__mark";
+      [[ $__kind == job ]] && trap 'trap - TERM; kill 0' TERM;
+      echo "started \${BASHPID:-$(exec sh -c 'echo $PPID')}" >&3;
+      exec 3>&-;
+      cd -- "$__directory" || exit;
+      unset OLDPWD; SECONDS=0;
+      if [[ $__kind == job ]]; then
+        (eval -- "$__text") & wait $!; echo "[The job ended with exit code $?.]";
+      else
+        eval -- "$__text";
+      fi
+    ) &
+    set +m;
+    if [[ $__kind == job ]]; then disown; else wait $!; echo "exited $?"; fi;
+  done;
+  for __stat in /proc/[0-9]*/stat; do
+    read -r __line <"$__stat" && set -- \${__line##*) } &&
+      [[ $4 == $$ && $3 != $$ ]] && kill -KILL -- "-$3";
+  done
+`.replace(/\n\s*/g, " ");
+
+export interface BashSpec {
+  /** Absolute. */
+  directory: string;
+  markerName: string;
+  env: Environment;
+}
+
+export interface Request {
+  kind: "command" | "job";
+  /** The marker's value for all that it starts. */
+  mark: string;
+  /** The named pipe that takes its output. */
+  pipe: string;
+  /** Holds no NUL. */
+  text: string;
+}
+
+export interface Answers {
+  /** Its process group as bash numbers it, once its output is open; undefined if it never began. */
+  started: Promise<number | undefined>;
+  /** A command's exit code, or that of bash if bash died first. */
+  exited: Promise<number>;
+}
+
+/** The program that holds a shell. A sandbox goes in front of it. */
+function argvOf({ directory, markerName }: BashSpec): [string, ...string[]] {
+  // Without --norc, a bash whose input is a socket reads ~/.bashrc.
+  return ["bash", "--norc", "--noprofile", "-c", SCRIPT, "bash", directory, markerName];
+}
+
+/** One long-lived bash, which takes one request at a time. */
+export class BashProcess {
+  readonly #child: ChildProcessByStdio<Writable, Readable, null>;
+  #onStarted: (group: number | undefined) => void = () => {};
+  #onExited: (code: number) => void = () => {};
+  #exit: number | undefined;
+
+  static async start(spec: BashSpec): Promise<BashProcess> {
+    const [program, ...args] = argvOf(spec);
+    try {
+      // A session of its own has no terminal to prompt on, and does not get the person's Ctrl-C.
+      const child = spawn(program, args, {
+        cwd: "/",
+        env: spec.env,
+        detached: true,
+        stdio: ["pipe", "pipe", "ignore"],
+      });
+      await once(child, "spawn");
+      return new BashProcess(child);
+    } catch (cause) {
+      throw new MusterError(
+        "failed",
+        `Could not start ${program} (${messageOf(cause)}). Check that it is installed and on PATH.`,
+        { cause },
+      );
+    }
+  }
+
+  private constructor(child: ChildProcessByStdio<Writable, Readable, null>) {
+    this.#child = child;
+    // A write fails only if bash has died, which the exit event reports.
+    child.stdin.on("error", () => {});
+    // Each answer is one short write, so none is split between chunks.
+    child.stdout.setEncoding("latin1").on("data", (answers: string) => {
+      for (const [, word, number] of answers.matchAll(/^(started|exited) (\d+)$/gm)) {
+        if (word === "started") this.#onStarted(Number(number));
+        else this.#finish(Number(number));
+      }
+    });
+    child.on("exit", (code, signal) => {
+      const exit = signal ? 128 + constants.signals[signal] : (code ?? 1);
+      this.#exit = exit;
+      // An answer that was written just before is read first.
+      setImmediate(() => {
+        this.#finish(exit);
+        child.stdout.destroy();
+      });
+    });
+  }
+
+  get alive(): boolean {
+    return this.#exit === undefined;
+  }
+
+  send({ kind, mark, pipe, text }: Request): Answers {
+    const started = new Promise<number | undefined>((resolve) => {
+      this.#onStarted = resolve;
+    });
+    const exited = new Promise<number>((resolve) => {
+      this.#onExited = resolve;
+    });
+    if (this.#exit === undefined) this.#child.stdin.write(`${kind}\0${mark}\0${pipe}\0${text}\0`);
+    else this.#finish(this.#exit);
+    return { started, exited };
+  }
+
+  kill(): void {
+    this.#child.kill("SIGKILL");
+  }
+
+  #finish(code: number): void {
+    this.#onStarted(undefined);
+    this.#onExited(code);
+  }
+}

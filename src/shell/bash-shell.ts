@@ -1,0 +1,146 @@
+import { randomBytes } from "node:crypto";
+import { homedir } from "node:os";
+import { resolve } from "node:path";
+import type { Environment } from "../environment.ts";
+import { MusterError } from "../errors.ts";
+import { BashProcess } from "./bash-process.ts";
+import { endCommand, endMarked, markerName } from "./marked-processes.ts";
+import { Output, OutputFile } from "./output.ts";
+import { OutputPipes } from "./output-pipes.ts";
+import { realPathOf } from "./real-path.ts";
+import type { BackgroundJob, Command, CommandResult, Shell, ShellSpec } from "./shell.ts";
+
+/** Node fires a longer timer at once. */
+const MAX_TIMER_MS = 2 ** 31 - 1;
+/** How long bash may take to answer for a command that is being ended. */
+const ANSWER_MS = 1000;
+const HOLDS_NUL = "The command holds a NUL character, which bash cannot take. Use printf '\\0'.";
+const NEVER_RAN: CommandResult = { exit: 143, output: "", ending: "aborted" };
+
+export class BashShell implements Shell {
+  readonly directory: string;
+  readonly sandboxed = false;
+  readonly #outputDirectory: string;
+  readonly #markerName: string;
+  readonly #mark = `${randomBytes(6).toString("hex")}.`;
+  readonly #env: Environment;
+  readonly #pipes: OutputPipes;
+  #bash: BashProcess | undefined;
+  #requests = 0;
+  #lastTurn: Promise<unknown> = Promise.resolve();
+  #abortCommand: (() => void) | undefined;
+  #closing: Promise<void> | undefined;
+
+  constructor(spec: ShellSpec, inherited: Environment) {
+    this.directory = resolve(spec.directory);
+    this.#outputDirectory = resolve(spec.outputDirectory);
+    this.#markerName = markerName(spec.owner);
+    this.#env = { ...inherited, ...spec.variables, [this.#markerName]: this.#mark };
+    this.#pipes = new OutputPipes(this.#outputDirectory, this.#env.PATH);
+  }
+
+  run(command: Command): Promise<CommandResult> {
+    return this.#inTurn(async () => {
+      if (command.text.includes("\0")) return { exit: 2, output: HOLDS_NUL, ending: "exited" };
+      if (this.#closing || command.signal.aborted) return NEVER_RAN;
+      const output = new Output(this.#outputPath(command.name));
+      const bash = await this.#liveBash();
+      const pipe = await this.#pipes.open((chunk) => output.add(chunk));
+      const outcome = await this.#supervise(bash, command, pipe.path).finally(() => pipe.finish());
+      return { ...outcome, output: output.finish() };
+    });
+  }
+
+  start({ text, name }: Pick<Command, "text" | "name">): Promise<BackgroundJob> {
+    return this.#inTurn(async () => {
+      if (text.includes("\0")) throw new MusterError("input", HOLDS_NUL);
+      if (this.#closing) throw new MusterError("refused", "The shell is closed.");
+      const bash = await this.#liveBash();
+      const pipe = await this.#pipes.open((chunk) => file.add(chunk));
+      const file = new OutputFile(this.#outputPath(name));
+      void pipe.closed.then(() => file.close());
+      const { started } = bash.send({ kind: "job", mark: this.#nextMark(), pipe: pipe.path, text });
+      const pid = await answerOrKill(bash, started, 10 * ANSWER_MS);
+      pipe.leaveToWriters();
+      if (pid === undefined) throw new MusterError("failed", "The job did not start. Try again.");
+      return { pid, outputFile: file.path };
+    });
+  }
+
+  locate(path: string): Promise<string> {
+    const expanded = path.replace(/^~(?=\/|$)/, () => this.#env.HOME ?? homedir());
+    return realPathOf(resolve(this.directory, expanded));
+  }
+
+  close(): Promise<void> {
+    this.#abortCommand?.();
+    this.#closing ??= this.#inTurn(async () => {
+      if (this.#bash) await endMarked(this.#marker(this.#mark));
+      this.#bash?.kill();
+      this.#pipes.close();
+    });
+    return this.#closing;
+  }
+
+  /** Runs a command until it exits, or has been ended with all that it started. */
+  async #supervise(
+    bash: BashProcess,
+    { text, timeoutMs, signal }: Command,
+    pipe: string,
+  ): Promise<Omit<CommandResult, "output">> {
+    if (this.#closing || signal.aborted) return NEVER_RAN;
+    const mark = this.#nextMark();
+    const { started, exited } = bash.send({ kind: "command", mark, pipe, text });
+
+    let timer: NodeJS.Timeout | undefined;
+    let abort = (): void => {};
+    const ending = await new Promise<CommandResult["ending"]>((end) => {
+      abort = () => end("aborted");
+      this.#abortCommand = abort;
+      signal.addEventListener("abort", abort);
+      timer = setTimeout(end, Math.min(timeoutMs, MAX_TIMER_MS), "timed-out");
+      void exited.then(() => end("exited"));
+    });
+    clearTimeout(timer);
+    signal.removeEventListener("abort", abort);
+    if (ending === "exited" && bash.alive) return { exit: await exited, ending };
+
+    const group = await answerOrKill(bash, started, ANSWER_MS);
+    await endCommand({ shellMarker: this.#marker(this.#mark), marker: this.#marker(mark), group });
+    const exit = await answerOrKill(bash, exited, ANSWER_MS);
+    // A command that traps SIGTERM can exit with 0, and must not pass for a success.
+    return { exit: ending === "exited" ? exit : exit || 143, ending };
+  }
+
+  async #liveBash(): Promise<BashProcess> {
+    if (!this.#bash?.alive) {
+      const spec = { directory: this.directory, markerName: this.#markerName, env: this.#env };
+      this.#bash = await BashProcess.start(spec);
+    }
+    return this.#bash;
+  }
+
+  #inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const result = this.#lastTurn.then(work);
+    this.#lastTurn = result.catch(() => {});
+    return result;
+  }
+
+  #nextMark(): string {
+    return `${this.#mark}c${++this.#requests}.`;
+  }
+
+  #marker(mark: string): string {
+    return `${this.#markerName}=${mark}`;
+  }
+
+  #outputPath(name: string): string {
+    return resolve(this.#outputDirectory, `${name.replace(/[^\w.-]/g, "_")}.log`);
+  }
+}
+
+/** A bash that was stopped, as by `kill -STOP $$`, never answers. Its death settles the answer. */
+async function answerOrKill<T>(bash: BashProcess, answer: Promise<T>, waitMs: number): Promise<T> {
+  const timer = setTimeout(() => bash.kill(), waitMs);
+  return answer.finally(() => clearTimeout(timer));
+}

@@ -1,0 +1,89 @@
+// Every process inherits a marker, `_MUSTER_<owner's hash>=<shell>.<command>.`, so a prefix of it
+// names an owner's, a shell's or a command's processes. The owner is in the variable's name so that
+// a Muster inside a Muster adds a marker and hides none.
+import { createHash } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { processTable, type RunningProcess } from "./process-table.ts";
+
+/** Time between SIGTERM and SIGKILL, in which git, for one, removes its lock files. */
+const GRACE_MS = 500;
+/** A process that is stuck in the kernel outlasts even SIGKILL. */
+const GIVE_UP_MS = 5000;
+
+export function markerName(owner: string): string {
+  return `_MUSTER_${createHash("sha256").update(owner).digest("hex").slice(0, 16)}`;
+}
+
+/** Ends the processes that carry `marker`, and those in their sessions that have dropped it. */
+export function endMarked(marker: string): Promise<void> {
+  return endChosen(sessionsCarrying(marker));
+}
+
+export interface CommandProcesses {
+  shellMarker: string;
+  marker: string;
+  /** As the shell numbers it. Unknown if the command never began. */
+  group: number | undefined;
+}
+
+/** Ends one command's processes, and leaves its shell and earlier jobs running. */
+export function endCommand({ shellMarker, marker, group }: CommandProcesses): Promise<void> {
+  const ofShell = sessionsCarrying(shellMarker);
+  return endChosen((table) => {
+    const candidates = ofShell(table);
+    const chosen = new Set(
+      candidates.filter((each) => each.environment().includes(marker) || each.group() === group),
+    );
+    // A fork of bash shows only the shell's marker, and may have a group of its own.
+    for (const { pid } of chosen) {
+      for (const each of candidates) if (each.parent === pid) chosen.add(each);
+    }
+    return [...chosen];
+  });
+}
+
+type Choice = (table: RunningProcess[]) => RunningProcess[];
+
+/**
+ * A shell starts a session, and no process can join an existing one: all members of a marked
+ * process's session descend from the shell. A session is remembered for as long as it has members.
+ */
+function sessionsCarrying(marker: string): Choice {
+  let sessions = new Set<number>();
+  return (table) => {
+    const known = table.filter(
+      (each) => sessions.has(each.session) || each.environment().includes(marker),
+    );
+    sessions = new Set(known.map((each) => each.session));
+    sessions.delete(table.find((each) => each.pid === process.pid)?.session ?? 0);
+    return table.filter((each) => sessions.has(each.session));
+  };
+}
+
+/** Looks again after each round of signals, since a process can fork before its signal arrives. */
+async function endChosen(choose: Choice): Promise<void> {
+  const began = performance.now();
+  let asked = new Set<number>();
+  for (let pauseMs = 1; performance.now() - began < GIVE_UP_MS; pauseMs *= 2) {
+    const table = await processTable();
+    const pids = new Set(choose(table).map((each) => each.pid));
+    // One that outlives its parent may no longer be chosen.
+    for (const { pid } of table) if (asked.has(pid)) pids.add(pid);
+    if (pids.size === 0) return;
+    const graceIsOver = performance.now() - began > GRACE_MS;
+    for (const pid of pids) {
+      if (graceIsOver) send(pid, "SIGKILL");
+      else if (!asked.has(pid)) send(pid, "SIGTERM");
+    }
+    asked = pids;
+    await sleep(Math.min(pauseMs, 50));
+  }
+}
+
+function send(pid: number, signal: NodeJS.Signals): void {
+  try {
+    process.kill(pid, signal);
+  } catch {
+    // It has ended, or has become another user's.
+  }
+}
