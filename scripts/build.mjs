@@ -1,0 +1,126 @@
+// Usage: node scripts/build.mjs [folder] [--quick]
+// Bundles the command and the library into the folder (dist by default). --quick leaves out the
+// declarations.
+import { execFileSync } from "node:child_process";
+import { mkdir, mkdtemp, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { dirname, join, relative, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { parseArgs } from "node:util";
+import { build } from "esbuild";
+
+const ROOT = fileURLToPath(new URL("..", import.meta.url));
+const ENTRIES = { cli: "src/cli/main.ts", index: "src/index.ts" };
+const NOTICES = "THIRD-PARTY-NOTICES.txt";
+
+// Bundled CommonJS packages call `require` for Node's own modules, and ESM has none.
+const REQUIRE = `import { createRequire as __createRequire } from "node:module";
+const require = __createRequire(import.meta.url);`;
+
+async function bundle(folder) {
+  const { dependencies } = JSON.parse(await readFile(join(ROOT, "package.json"), "utf8"));
+  const { outputFiles, metafile } = await build({
+    absWorkingDir: ROOT,
+    entryPoints: ENTRIES,
+    outdir: folder,
+    bundle: true,
+    splitting: true,
+    format: "esm",
+    platform: "node",
+    target: "node20.20",
+    external: Object.keys(dependencies),
+    banner: { js: REQUIRE },
+    legalComments: "none",
+    metafile: true,
+    write: false,
+  });
+  const files = new Map(outputFiles.map(({ path, text }) => [relative(folder, path), text]));
+  files.set("cli.js", `#!/usr/bin/env node\n${files.get("cli.js").replace(/^#!.*\n/, "")}`);
+  return files.set(NOTICES, await notices(metafile));
+}
+
+async function notices({ outputs }) {
+  const packages = Object.values(outputs)
+    .flatMap(({ inputs }) => Object.keys(inputs))
+    .flatMap((input) => input.match(/^.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? []);
+  const sections = await Promise.all([...new Set(packages)].sort().map(noticeOf));
+  return ["Muster's bundle includes these packages.", ...sections].join(
+    `\n\n${"-".repeat(80)}\n\n`,
+  );
+}
+
+async function noticeOf(folder) {
+  const read = (name) => readFile(join(ROOT, folder, name), "utf8");
+  const { name, version, license } = JSON.parse(await read("package.json"));
+  const files = await readdir(join(ROOT, folder));
+  const texts = files.filter((file) => /^(licen[cs]e|notice|copying)/i.test(file)).map(read);
+  const body = texts.length > 0 ? await Promise.all(texts) : ["It ships no licence file."];
+  return [`${name} ${version} (${license})`, ...body].join("\n\n").trim();
+}
+
+async function filesIn(folder) {
+  const entries = await readdir(folder, { recursive: true, withFileTypes: true });
+  return entries
+    .filter((entry) => entry.isFile())
+    .map((entry) => relative(folder, join(entry.parentPath, entry.name)));
+}
+
+/** The declarations that the library's entry reaches. They may import no other package. */
+async function declarations() {
+  const emitted = await mkdtemp(join(tmpdir(), "muster-types-"));
+  try {
+    const tsc = join(ROOT, "node_modules/.bin/tsc");
+    execFileSync(tsc, ["-p", "tsconfig.build.json", "--outDir", emitted], {
+      cwd: ROOT,
+      stdio: ["ignore", process.stderr, process.stderr],
+    });
+    const files = new Map();
+    const reached = new Set(["index.d.ts"]);
+    for (const name of reached) {
+      const text = await readFile(join(emitted, name), "utf8");
+      for (const [, from] of text.matchAll(/^[^*\n]*?(?:\bfrom |\bimport[ (])"([^"]+)"/gm)) {
+        if (from.startsWith(".")) reached.add(join(dirname(name), from.replace(/ts$/, "d.ts")));
+        else if (!from.startsWith("node:")) {
+          throw new Error(
+            `The library's types reach ${from} in ${name}, and users do not have it.`,
+          );
+        }
+      }
+      files.set(join("types", name), text.replace(/("\.\.?\/[^"]+)\.ts"/g, '$1.js"'));
+    }
+    return files;
+  } finally {
+    await rm(emitted, { recursive: true, force: true });
+  }
+}
+
+/** Each file appears whole, and the entries last, so a command that starts meanwhile still works. */
+async function writeOver(folder, files) {
+  const isEntry = (name) => Object.keys(ENTRIES).some((entry) => name === `${entry}.js`);
+  for (const name of [...files.keys()].sort((a, b) => isEntry(a) - isEntry(b))) {
+    const path = join(folder, name);
+    const partial = `${path}.${process.pid}.partial`;
+    await mkdir(dirname(path), { recursive: true });
+    await writeFile(partial, files.get(name), { mode: name === "cli.js" ? 0o755 : 0o644 });
+    await rename(partial, path);
+  }
+}
+
+/** Only names that a build makes are removed, so the folder may hold other files. */
+async function removeStale(folder, files, quick) {
+  const isChunk = (name) => /^[^/]+-[A-Z0-9]{8}\.js$/.test(name);
+  const isDeclaration = (name) => !quick && /^types\/.+\.d\.ts$/.test(name);
+  for (const name of await filesIn(folder)) {
+    const stale = !files.has(name) && (isChunk(name) || isDeclaration(name));
+    if (stale) await rm(join(folder, name), { force: true });
+  }
+}
+
+const { values, positionals } = parseArgs({
+  options: { quick: { type: "boolean", default: false } },
+  allowPositionals: true,
+});
+const folder = resolve(positionals[0] ?? join(ROOT, "dist"));
+const files = new Map([...(await bundle(folder)), ...(values.quick ? [] : await declarations())]);
+await writeOver(folder, files);
+await removeStale(folder, files, values.quick);

@@ -1,0 +1,70 @@
+import { closest, distance } from "fastest-levenshtein";
+import { MusterError } from "../errors.ts";
+import { SETTING_KEYS, type SettingKey } from "./flags.ts";
+import type { Kind } from "./kinds.ts";
+import { KINDS } from "./schema.ts";
+import type { Settings } from "./settings.ts";
+
+const SHOWN_CHARACTERS = 80;
+
+/** One place that settings come from. */
+export interface Layer {
+  values: Readonly<Record<string, unknown>>;
+  /** How a message names a key here: `--jobs`, `MUSTER_JOBS`, `jobs in /a/muster.toml`. */
+  nameOf: (key: string) => string;
+  /** Makes a path that was written here absolute. */
+  pathOf: (path: string) => string;
+  /** Whether numbers, switches and lists may be written as text. */
+  readsText: boolean;
+}
+
+/** The layer's settings, or an input error about the first key or value that is wrong. */
+export function validate(layer: Layer): Partial<Settings> {
+  const entries = Object.entries(layer.values).filter(([, value]) => value !== undefined);
+  return Object.fromEntries(
+    entries.map(([key, value]) => {
+      if (!isSettingKey(key)) throw unknownKey(key, layer);
+      return [key, readValue(key, value, layer)];
+    }),
+  );
+}
+
+/** The key that this name is most likely a slip for, if any is near. */
+export function nearestKey(name: string): SettingKey | undefined {
+  const plain = name.slice(0, SHOWN_CHARACTERS).toLowerCase().replaceAll("-", "_");
+  const key = closest(plain, SETTING_KEYS);
+  return distance(plain, key) <= 2 && isSettingKey(key) ? key : undefined;
+}
+
+function isSettingKey(key: string): key is SettingKey {
+  return Object.hasOwn(KINDS, key);
+}
+
+function readValue(key: SettingKey, written: unknown, layer: Layer): unknown {
+  const kind: Kind<unknown> = KINDS[key];
+  const asText = layer.readsText && typeof written === "string";
+  const { success, data } = kind.schema.safeParse(
+    asText && kind.fromText ? kind.fromText(written) : written,
+  );
+  if (!success) {
+    const fault = kind.isSecret ? "is not valid" : `cannot be ${quote(written)}`;
+    throw new MusterError("input", `${layer.nameOf(key)} ${fault}. It takes ${kind.accepts}.`);
+  }
+  if (!kind.isPath) return data;
+  return Array.isArray(data) ? data.map(layer.pathOf) : layer.pathOf(String(data));
+}
+
+function unknownKey(key: string, layer: Layer): MusterError {
+  const name = layer.nameOf(/^[\w-]{1,40}$/.test(key) ? key : quote(key));
+  const nearest = key === "no_review" ? "review = false" : nearestKey(key);
+  const advice = nearest
+    ? `Did you mean ${nearest}?`
+    : `The settings, which go under no [heading], are ${SETTING_KEYS.join(", ")}.`;
+  return new MusterError("input", `${name} is not a setting. ${advice}`);
+}
+
+function quote(value: unknown): string {
+  const json = typeof value === "object" || typeof value === "string";
+  const text = (json ? JSON.stringify(value) : String(value)).replace(/\p{C}/gu, "?");
+  return text.length > SHOWN_CHARACTERS ? `${text.slice(0, SHOWN_CHARACTERS)}...` : text;
+}
