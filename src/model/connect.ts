@@ -1,0 +1,95 @@
+import type { LanguageModelV4 } from "@ai-sdk/provider";
+import type { Environment } from "../environment.ts";
+import { MusterError } from "../errors.ts";
+import { chatNotes, eventFetch, mendingFetch } from "./chat-quirks.ts";
+import type { Model } from "./model.ts";
+import { findListing } from "./prices.ts";
+import { keyOf, keyProblem, type Provider, parseModelName, requireBaseUrl } from "./providers.ts";
+import { SdkModel } from "./sdk-model.ts";
+import { NO_USAGE } from "./usage.ts";
+
+export { hasPrice } from "./prices.ts";
+
+interface Connection {
+  name: string;
+  baseUrl?: string | undefined;
+  env: Environment;
+  /** How long the model may send nothing. Five minutes by default, which is also the most. */
+  stallMs?: number;
+}
+
+/** Makes no request. Without its key, the model answers each call with an `auth` failure. */
+export async function connectModel({ name, baseUrl, env, stallMs }: Connection): Promise<Model> {
+  const { provider, id } = parseModelName(name);
+  const baseURL = requireBaseUrl(name, baseUrl);
+  const message = keyProblem(name, env);
+  if (message) {
+    const call: Model["call"] = async () => ({
+      failure: { kind: "auth", message },
+      usage: NO_USAGE,
+    });
+    return { name, contextTokens: undefined, call };
+  }
+  const key = keyOf(provider, env);
+  // The packages read process.env for a key or URL that is undefined.
+  const model = await load(provider, id, { baseURL, apiKey: key ?? "" });
+  return new SdkModel(model, {
+    name,
+    key,
+    stallMs,
+    findListing: () => findListing(provider, id, baseURL),
+  });
+}
+
+async function load(
+  provider: Provider,
+  id: string,
+  access: { baseURL: string; apiKey: string },
+): Promise<LanguageModelV4> {
+  switch (provider) {
+    case "anthropic":
+      return (await import("@ai-sdk/anthropic")).createAnthropic(access)(id);
+    case "openai":
+      return (await import("@ai-sdk/openai")).createOpenAI(access).responses(id);
+    case "google":
+      return (await import("@ai-sdk/google")).createGoogle(access)(id);
+    case "openrouter": {
+      const { createOpenRouter } = await import("@openrouter/ai-sdk-provider");
+      return createOpenRouter({ ...access, compatibility: "strict", fetch: eventFetch }).chat(id);
+    }
+    case "ollama":
+    case "compatible": {
+      const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
+      return createOpenAICompatible({
+        ...access,
+        name: provider,
+        includeUsage: true,
+        fetch: mendingFetch,
+        metadataExtractor: chatNotes,
+      })(id);
+    }
+  }
+}
+
+/** An AI SDK language model, described loosely so that any release of its package fits. */
+export interface LanguageModel {
+  readonly specificationVersion: "v3" | "v4";
+  readonly provider: string;
+  readonly modelId: string;
+  doStream(options: never): PromiseLike<unknown>;
+}
+
+export function adoptModel(model: LanguageModel): Model {
+  if (!["v3", "v4"].includes(model?.specificationVersion)) {
+    throw new MusterError(
+      "input",
+      `The model's specificationVersion is ${model?.specificationVersion}. ` +
+        "Pass an AI SDK language model of version v3 or v4, updating its package if need be.",
+    );
+  }
+  const [provider = ""] = model.provider.split(".");
+  return new SdkModel(model as LanguageModelV4, {
+    name: `${provider}/${model.modelId}`,
+    findListing: () => findListing(provider, model.modelId),
+  });
+}

@@ -1,0 +1,45 @@
+import { parseModelName, requireBaseUrl } from "./providers.ts";
+import type { Usage } from "./usage.ts";
+
+export type Tokens = Omit<Usage, "usd">;
+
+/** What the price list knows of one model. */
+export interface Listing {
+  contextTokens: number | undefined;
+  usd(tokens: Tokens): number | null;
+}
+
+/** Looks in the list that ships with the package, which is a megabyte of code to load. */
+export async function findListing(
+  provider: string,
+  id: string,
+  baseUrl?: string,
+): Promise<Listing | undefined> {
+  // Open models cost what their host charges, so only a hosted service's URL can tell the price.
+  const byUrl = provider === "compatible" || provider === "ollama";
+  if (byUrl && !baseUrl?.startsWith("https:")) return undefined;
+  const { calcPrice } = await import("@pydantic/genai-prices");
+  const seller = byUrl ? { providerApiUrl: baseUrl } : { providerId: provider };
+  const listed = calcPrice({}, id, seller);
+  if (!listed) return undefined;
+  return {
+    contextTokens: listed.model.context_window,
+    usd({ input, output, cacheRead, cacheWrite }) {
+      const usage = {
+        input_tokens: input + cacheRead + cacheWrite,
+        cache_read_tokens: cacheRead,
+        cache_write_tokens: cacheWrite,
+        output_tokens: output,
+      };
+      return calcPrice(usage, id, seller)?.total_price ?? null;
+    },
+  };
+}
+
+/** Whether calls to this model will have a cost in dollars, as a budget needs. */
+export async function hasPrice(name: string, baseUrl?: string): Promise<boolean> {
+  const { provider, id } = parseModelName(name);
+  // OpenRouter states the cost of each reply.
+  if (provider === "openrouter") return true;
+  return (await findListing(provider, id, baseUrl && requireBaseUrl(name, baseUrl))) !== undefined;
+}

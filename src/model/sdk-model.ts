@@ -1,0 +1,119 @@
+import type { LanguageModelV4, LanguageModelV4CallOptions } from "@ai-sdk/provider";
+import { dialectOf, takesEffort } from "./dialects.ts";
+import { Draft } from "./draft.ts";
+import type { Failure, Model, ModelRequest, ModelResult } from "./model.ts";
+import { outcomeOf } from "./outcome.ts";
+import type { Listing } from "./prices.ts";
+import { promptOf, type Recipient } from "./prompt.ts";
+import { readStream } from "./stream.ts";
+import { NO_USAGE, tokensOf, type Usage } from "./usage.ts";
+
+/** Node's `fetch` gives up on a silent server after the same time. */
+const STALL_MS = 300_000;
+const LONGEST_MESSAGE = 500;
+
+const REFUSES_EFFORT = /reasoning[_. ]?effort|\beffort\b|not support (thinking|reasoning)/i;
+const REFUSES_IMAGES =
+  /support.{0,30}\b(image|vision)|image.{0,40}support|not a multimodal|variant .image_url/i;
+
+interface Options {
+  name: string;
+  findListing(): Promise<Listing | undefined>;
+  /** Kept out of failures' messages. */
+  key?: string;
+  stallMs?: number;
+}
+
+/** A `Model` over one of the AI SDK's. */
+export class SdkModel implements Model {
+  readonly name: string;
+  /** Known from the first call on, when the price list has loaded. */
+  contextTokens: number | undefined;
+  readonly #model: LanguageModelV4;
+  readonly #options: Options;
+  readonly #recipient: Recipient;
+  #takesEffort: boolean;
+  #listing: Promise<Listing | undefined> | undefined;
+
+  constructor(model: LanguageModelV4, options: Options) {
+    this.name = options.name;
+    this.#model = model;
+    this.#options = options;
+    this.#takesEffort = takesEffort(model.modelId);
+    this.#recipient = {
+      name: options.name,
+      id: model.modelId,
+      dialect: dialectOf(model.provider),
+      specification: model.specificationVersion,
+      seesImages: true,
+    };
+  }
+
+  async call(request: ModelRequest): Promise<ModelResult> {
+    const sendsEffort = this.#takesEffort && request.effort !== undefined;
+    const sendsImages =
+      this.#recipient.seesImages &&
+      request.history.some((entry) => entry.role === "tool" && entry.image);
+    const result = await this.#send(request);
+    if (!("failure" in result) || tokensOf(result.usage) > 0) return result;
+    // No table can say what an arbitrary server's model takes, so a refusal is remembered.
+    const { message } = result.failure;
+    if (sendsEffort && REFUSES_EFFORT.test(message)) this.#takesEffort = false;
+    else if (sendsImages && REFUSES_IMAGES.test(message)) this.#recipient.seesImages = false;
+    else return result;
+    return this.call(request);
+  }
+
+  async #send(request: ModelRequest): Promise<ModelResult> {
+    const { signal, onText, history } = request;
+    const options = this.#callOptions(request);
+    const draft = new Draft(history.length);
+    try {
+      await readStream(this.#model, options, {
+        signal,
+        stallMs: this.#options.stallMs ?? STALL_MS,
+        onEvent: (event) => {
+          // The price list loads while the model writes.
+          this.#listing ??= this.#options.findListing().catch(() => undefined);
+          draft.add(event);
+          if (event.type === "text-delta" && event.delta) onText?.(event.delta);
+        },
+      });
+    } catch (error) {
+      signal.throwIfAborted();
+      draft.errors.push(error);
+    }
+    const outcome = outcomeOf(draft, this.#recipient);
+    const usage = await this.#usageOf(draft);
+    return "reply" in outcome
+      ? { reply: outcome.reply, usage }
+      : { failure: this.#forPerson(outcome.failure), usage };
+  }
+
+  #callOptions(request: ModelRequest): LanguageModelV4CallOptions {
+    const { conversation, system, history, tools } = request;
+    const { dialect, id } = this.#recipient;
+    const effort = this.#takesEffort ? request.effort : undefined;
+    return {
+      ...dialect.settings({ id, conversation, effort }),
+      prompt: promptOf(system, history, this.#recipient),
+      tools: tools.map(({ input, ...tool }) => ({ type: "function", ...tool, inputSchema: input })),
+    };
+  }
+
+  async #usageOf({ tokens, ending }: Draft): Promise<Usage> {
+    const listing = await this.#listing;
+    this.contextTokens = listing?.contextTokens;
+    if (!tokens) return NO_USAGE;
+    const billed = ending?.providerMetadata?.openrouter?.usage as { cost?: number } | undefined;
+    return { ...tokens, usd: billed?.cost ?? listing?.usd(tokens) ?? null };
+  }
+
+  #forPerson(failure: Failure): Failure {
+    const { key } = this.#options;
+    const safe = key ? failure.message.replaceAll(key, "[key]") : failure.message;
+    const line = safe.replace(/[\s\p{Cc}]+/gu, " ").trim();
+    const message = line.length > LONGEST_MESSAGE ? `${line.slice(0, LONGEST_MESSAGE)}…` : line;
+    return { ...failure, message };
+  }
+}
