@@ -1,0 +1,132 @@
+import { realpath } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import type { Environment } from "../environment.ts";
+import { MusterError } from "../errors.ts";
+import { identityOf, identityVariables, readConfig, readStorage } from "./checkout-facts.ts";
+import { statOf, withTempPath, writingTo } from "./disk.ts";
+import { Git } from "./git.ts";
+import { checkedOutBranches, checkedOutError, clearLock } from "./refs.ts";
+import type { Commit } from "./repository.ts";
+import { copyIndex, stageFiles } from "./staging.ts";
+import { commitTree, lookUp, parseDifferences, SUBMODULE_MODE } from "./trees.ts";
+
+export interface Base {
+  commit: Commit;
+  /** Paths with uncommitted changes that the run does not see. */
+  leftOut: string[];
+}
+
+/** The real path of git's top level for `cwd`. Each linked worktree is a checkout of its own. */
+export async function findCheckout(cwd: string, env: Environment): Promise<string> {
+  const git = Git.at(cwd, env);
+  const [version, found] = await Promise.all([
+    git.text(["version"]),
+    git.attempt(["rev-parse", "--is-bare-repository", "--show-toplevel"]),
+  ]);
+  requireVersion(version);
+  const [bare, ...pathLines] = found.stdout.toString().replace(/\n$/, "").split("\n");
+  if (found.exit === 0) return realpath(pathLines.join("\n"));
+  throw new MusterError("input", whyNoCheckout(cwd, bare, found.stderr));
+}
+
+function requireVersion(version: string): void {
+  const [, major, minor] = /(\d+)\.(\d+)/.exec(version) ?? [];
+  if (Number(major) > 2 || (Number(major) === 2 && Number(minor) >= 38)) return;
+  throw new MusterError(
+    "input",
+    `Muster needs git 2.38 or newer, and found ${version}. Install a newer git.`,
+  );
+}
+
+function whyNoCheckout(cwd: string, bare: string | undefined, complaint: string): string {
+  if (bare === "true") {
+    return `${cwd} is a bare repository, which has no files to work on. Run Muster in a clone of it.`;
+  }
+  if (bare === "false") return `${cwd} is inside a git directory. Run Muster from the checkout.`;
+  if (complaint.includes("not a git repository")) {
+    return `${cwd} is not a git repository. Go to one, or make one with \`git init\` and a first commit.`;
+  }
+  return `git cannot use the repository at ${cwd}: ${complaint.trim()}`;
+}
+
+/** The commit that a run starts from. `from` is a ref, or `working-tree`. */
+export async function resolveBase(checkout: string, from: string, env: Environment): Promise<Base> {
+  const git = Git.at(checkout, env);
+  if (from === "working-tree") {
+    const head = await resolveCommit(git, "HEAD");
+    const [commit, leftOut] = await Promise.all([
+      writingTo(tmpdir(), () => commitWorkingTree(git, head, env)),
+      changedSubmodules(git),
+    ]);
+    return { commit, leftOut };
+  }
+  const [commit, status] = await Promise.all([
+    resolveCommit(git, from),
+    git.fields(["status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal"]),
+  ]);
+  return { commit, leftOut: [...new Set(status.map((line) => line.slice(3)))] };
+}
+
+async function resolveCommit(git: Git, from: string): Promise<Commit> {
+  const args = ["rev-parse", "--verify", "--quiet", "--end-of-options", `${from}^{commit}`];
+  const { exit, stdout } = await git.attempt(args);
+  const commit = stdout.toString().trim();
+  if (exit === 0 && /^[0-9a-f]+$/.test(commit)) return commit;
+  throw new MusterError(
+    "input",
+    from === "HEAD"
+      ? "This repository has no commits on its current branch. Make a first commit, then try again."
+      : `"${from}" names no commit here. --from takes a branch, a tag, a commit or working-tree.`,
+  );
+}
+
+async function commitWorkingTree(git: Git, head: Commit, env: Environment): Promise<Commit> {
+  const [index, config, [headTree]] = await Promise.all([
+    git.text(["rev-parse", "--git-path", "index"]),
+    readConfig(git),
+    lookUp(git, [`${head}^{tree}`]),
+  ]);
+  const tree = await withTempPath(tmpdir(), async (temp) => {
+    await copyIndex(resolve(git.directory, index), temp);
+    const indexed = git.with({ GIT_INDEX_FILE: temp });
+    await stageFiles(indexed);
+    return indexed.text(["write-tree"]);
+  });
+  if (tree === headTree) return head;
+  const author = git.with(identityVariables(identityOf(config, env)));
+  return commitTree(author, tree, [head], "Add the changes that were uncommitted");
+}
+
+async function changedSubmodules(git: Git): Promise<string[]> {
+  if (!(await statOf(join(git.directory, ".gitmodules")))) return [];
+  const changed = parseDifferences(await git.fields(["diff-files", "-z"]));
+  return changed.filter(({ from }) => from.mode === SUBMODULE_MODE).map(({ path }) => path);
+}
+
+/** The full names of the refs that start with `prefix`. */
+export async function listRefs(
+  checkout: string,
+  prefix: string,
+  env: Environment,
+): Promise<string[]> {
+  const folder = prefix.slice(0, prefix.lastIndexOf("/") + 1);
+  const names = await Git.at(checkout, env).text(["for-each-ref", "--format=%(refname)", folder]);
+  return names.split("\n").filter((name) => name !== "" && name.startsWith(prefix));
+}
+
+/** Deletes all of these refs of Muster's, or none if one is a branch that is checked out. */
+export async function deleteRefs(
+  checkout: string,
+  refs: readonly string[],
+  env: Environment,
+): Promise<void> {
+  if (refs.length === 0) return;
+  const git = Git.at(checkout, env);
+  const [checkedOut, storage] = await Promise.all([checkedOutBranches(git), readStorage(git)]);
+  const inUse = refs.find((ref) => checkedOut.has(ref));
+  if (inUse) throw checkedOutError(inUse);
+  await Promise.all(refs.map((ref) => clearLock(storage.commonDirectory, ref)));
+  const input = refs.map((ref) => `delete ${ref}\0\0`).join("");
+  await git.bytes(["update-ref", "-z", "--stdin"], { input });
+}

@@ -1,0 +1,91 @@
+import { randomUUID } from "node:crypto";
+import type { Stats } from "node:fs";
+import { lstat, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { codeOf, MusterError, messageOf } from "../errors.ts";
+
+/** How the system, git and `cp` word it. */
+const NO_ROOM = /no space left on device|quota exceeded|out of diskspace/i;
+
+export function throwIfDiskIsFull(report: string, place: string): void {
+  if (!NO_ROOM.test(report)) return;
+  throw new MusterError(
+    "failed",
+    `The disk is full, so Muster could not write under ${place}. Saved work is safe. ` +
+      "Free some space (`muster gc` removes old workspaces), then try again or `muster resume`.",
+  );
+}
+
+/** Runs `work`, which writes under `place`, and words a full disk for the person. */
+export async function writingTo<T>(place: string, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    if (!(error instanceof MusterError)) throwIfDiskIsFull(messageOf(error), place);
+    throw error;
+  }
+}
+
+/** Undefined if the operation failed because its file does not exist. */
+export async function unlessMissing<T>(operation: Promise<T>): Promise<T | undefined> {
+  try {
+    return await operation;
+  } catch (error) {
+    if (codeOf(error) === "ENOENT" || codeOf(error) === "ENOTDIR") return undefined;
+    throw error;
+  }
+}
+
+export function statOf(path: string | Buffer): Promise<Stats | undefined> {
+  return unlessMissing(lstat(path));
+}
+
+export function readIfPresent(path: string, encoding: BufferEncoding): Promise<string | undefined> {
+  return unlessMissing(readFile(path, encoding));
+}
+
+export function removeAll(path: string): Promise<void> {
+  return rm(path, { recursive: true, force: true, maxRetries: 3 });
+}
+
+/** Lends `work` an unused path in `folder`, and removes whatever is there afterwards. */
+export async function withTempPath<T>(
+  folder: string,
+  work: (path: string) => Promise<T>,
+): Promise<T> {
+  const path = join(folder, `tmp-${randomUUID()}`);
+  try {
+    return await work(path);
+  } finally {
+    await removeAll(path);
+  }
+}
+
+/** A reader sees the old content or the new, never a part. */
+export function replaceFile(path: string, content: string | Buffer): Promise<void> {
+  return withTempPath(join(path, ".."), async (temp) => {
+    await writeFile(temp, content);
+    await rename(temp, path);
+  });
+}
+
+/** Moves a finished folder into place, unless another process has put its own there first. */
+export async function placeFolder(finished: string, path: string): Promise<void> {
+  try {
+    await rename(finished, path);
+  } catch (error) {
+    if (codeOf(error) !== "ENOTEMPTY" && codeOf(error) !== "EEXIST") throw error;
+  }
+}
+
+/** The first folder on the way from `root` to `path` that is a file or a link instead. */
+export async function obstacleTo(root: string, path: string): Promise<string | undefined> {
+  const parts = path.split("/");
+  for (let depth = 1; depth < parts.length; depth++) {
+    const parent = parts.slice(0, depth).join("/");
+    const stats = await statOf(join(root, parent));
+    if (!stats) return undefined;
+    if (!stats.isDirectory()) return parent;
+  }
+  return undefined;
+}

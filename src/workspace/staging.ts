@@ -1,0 +1,114 @@
+import { copyFile, rename, utimes } from "node:fs/promises";
+import { dirname } from "node:path";
+import { statOf, withTempPath } from "./disk.ts";
+import type { Git } from "./git.ts";
+import {
+  ABSENT_MODE,
+  type Difference,
+  joinFields,
+  parseDifferences,
+  SUBMODULE_MODE,
+  setEntries,
+} from "./trees.ts";
+
+/** A path with a character for each byte, so that a name that is not UTF-8 survives. */
+export type RawPath = string;
+
+export function readablePath(path: RawPath): string {
+  return Buffer.from(path, "latin1").toString();
+}
+
+export interface StagingRules {
+  /** A file of more ignore rules. */
+  excludes?: string;
+  /** Says which changed files keep the content that the index has. */
+  skip?(path: RawPath): Promise<boolean>;
+}
+
+export async function copyIndex(from: string, to: string): Promise<void> {
+  const stats = await statOf(from);
+  if (!stats) return;
+  await copyFile(from, to);
+  // Git reads again each file that is no older than the index, so the copy must not look newer.
+  const seconds = Math.floor(stats.mtimeMs / 1000);
+  await utimes(to, seconds, seconds);
+}
+
+/** Works on a private copy of an index, so a killed process leaves no lock in anyone's way. */
+export function updatingIndex<T>(
+  git: Git,
+  index: string,
+  work: (git: Git) => Promise<T>,
+): Promise<T> {
+  return withTempPath(dirname(index), async (temp) => {
+    await copyIndex(index, temp);
+    const result = await work(git.with({ GIT_INDEX_FILE: temp }));
+    await rename(temp, index);
+    return result;
+  });
+}
+
+/** Files of the index that may differ on disk. Submodules are never entered. */
+export async function listTouched(git: Git): Promise<Difference[]> {
+  const args = ["diff-files", "-z", "--no-renames", "--ignore-submodules=all"];
+  return parseDifferences(await git.fields(args, "latin1"));
+}
+
+export function ignoreFlags({ excludes }: StagingRules): string[] {
+  return ["--exclude-standard", ...(excludes ? [`--exclude-from=${excludes}`] : [])];
+}
+
+export async function unstage(git: Git, paths: readonly RawPath[]): Promise<void> {
+  if (paths.length === 0) return;
+  const input = joinFields(paths, "latin1");
+  await git.bytes(["update-index", "--force-remove", "-z", "--stdin"], { input });
+}
+
+/**
+ * Makes the index match the files, and returns the paths that may have changed. Unlike
+ * `git add -A`, it takes a nested repository as files and runs nothing inside one.
+ */
+export async function stageFiles(git: Git, rules: StagingRules = {}): Promise<RawPath[]> {
+  const listNew = (): Promise<RawPath[]> =>
+    git.fields(["ls-files", "-z", "--others", ...ignoreFlags(rules)], "latin1");
+  let [touched, added] = await Promise.all([listTouched(git), listNew()]);
+
+  const gone: RawPath[] = [];
+  const changed: RawPath[] = [];
+  for (const { path, to } of touched) {
+    if (await rules.skip?.(path)) continue;
+    (to.mode === ABSENT_MODE || to.mode === SUBMODULE_MODE ? gone : changed).push(path);
+  }
+  if (gone.length > 0) {
+    await unstage(git, gone);
+    // A folder that took a file's place may be listed only now.
+    added = await listNew();
+  }
+
+  const placeholders: RawPath[] = [];
+  while (added.some(isRepository)) {
+    placeholders.push(...(await enterRepositories(git, added.filter(isRepository))));
+    added = await listNew();
+  }
+  await unstage(git, placeholders);
+
+  const present = [...changed, ...added];
+  if (present.length > 0) {
+    const args = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
+    await git.bytes(args, { input: joinFields(present, "latin1") });
+  }
+  return [...gone, ...present];
+}
+
+function isRepository(listed: RawPath): boolean {
+  return listed.endsWith("/");
+}
+
+/** Git lists the files of a nested repository once the index has any entry inside it. */
+async function enterRepositories(git: Git, folders: readonly RawPath[]): Promise<RawPath[]> {
+  const id = await git.text(["hash-object", "--stdin"]);
+  const paths = folders.map((folder) => `${folder}.muster-placeholder`);
+  const entries = paths.map((path) => ({ path, mode: "100644", id }));
+  await setEntries(git, entries, "latin1");
+  return paths;
+}

@@ -1,0 +1,139 @@
+import { MusterError } from "../errors.ts";
+import { withTempPath } from "./disk.ts";
+import { type Git, GitError } from "./git.ts";
+import type { Commit, Merge, Tree } from "./repository.ts";
+
+export const SUBMODULE_MODE = "160000";
+export const ABSENT_MODE = "000000";
+
+export interface Entry {
+  path: string;
+  mode: string;
+  id: string;
+}
+
+export interface Difference {
+  path: string;
+  from: Entry;
+  to: Entry;
+}
+
+export function joinFields(fields: readonly string[], encoding: BufferEncoding = "utf8"): Buffer {
+  return Buffer.from(fields.map((field) => `${field}\0`).join(""), encoding);
+}
+
+/** Up to ten paths, for a message. */
+export function namePaths(paths: readonly string[]): string {
+  const more = paths.length > 10 ? ` and ${paths.length - 10} more` : "";
+  return paths.slice(0, 10).join(", ") + more;
+}
+
+/** Reads the fields of git's raw diff format. */
+export function parseDifferences(fields: readonly string[]): Difference[] {
+  const found: Difference[] = [];
+  for (let at = 0; at < fields.length; at += 2) {
+    const [header = "", path = ""] = fields.slice(at, at + 2);
+    const [fromMode = "", toMode = "", fromId = "", toId = ""] = header.slice(1).split(" ");
+    found.push({
+      path,
+      from: { path, mode: fromMode, id: fromId },
+      to: { path, mode: toMode, id: toId },
+    });
+  }
+  return found;
+}
+
+export async function differences(git: Git, from: Tree, to: Tree): Promise<Difference[]> {
+  const args = ["diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none"];
+  return parseDifferences(await git.fields([...args, from, to, "--"]));
+}
+
+export async function listTree(git: Git, tree: Tree, ...flags: string[]): Promise<Entry[]> {
+  return (await git.fields(["ls-tree", "-z", ...flags, tree])).map((field) => {
+    const tab = field.indexOf("\t");
+    const [mode = "", , id = ""] = field.slice(0, tab).split(" ");
+    return { path: field.slice(tab + 1), mode, id };
+  });
+}
+
+/** Puts entries in the index. One whose mode is absent is taken out. */
+export async function setEntries(
+  git: Git,
+  entries: readonly Entry[],
+  encoding?: BufferEncoding,
+): Promise<void> {
+  if (entries.length === 0) return;
+  const lines = entries.map(({ mode, id, path }) => `${mode} ${id}\t${path}`);
+  await git.bytes(["update-index", "-z", "--index-info"], { input: joinFields(lines, encoding) });
+}
+
+export function treeWith(
+  git: Git,
+  tempFolder: string,
+  tree: Tree,
+  entries: readonly Entry[],
+): Promise<Tree> {
+  return withTempPath(tempFolder, async (index) => {
+    const indexed = git.with({ GIT_INDEX_FILE: index });
+    await indexed.bytes(["read-tree", tree]);
+    await setEntries(indexed, entries);
+    return indexed.text(["write-tree"]);
+  });
+}
+
+export function commitTree(
+  git: Git,
+  tree: Tree,
+  parents: readonly Commit[],
+  message: string,
+): Promise<Commit> {
+  const args = ["commit-tree", `${tree}^{tree}`, ...parents.flatMap((parent) => ["-p", parent])];
+  // Git refuses a message with a NUL in it.
+  return git.text(args, { input: `${message.replaceAll("\0", "").trimEnd()}\n` });
+}
+
+export function isAncestor(git: Git, ancestor: Commit, descendant: Commit): Promise<boolean> {
+  return git.test(["merge-base", "--is-ancestor", ancestor, descendant]);
+}
+
+/** The object that each name stands for, or undefined where it stands for none. */
+export async function lookUp(git: Git, names: readonly string[]): Promise<(string | undefined)[]> {
+  const input = names.map((name) => `${name.replaceAll("\n", " ")}\n`).join("");
+  const answers = await git.text(["cat-file", "--batch-check=%(objectname)"], { input });
+  return answers.split("\n").map((answer) => (/^[0-9a-f]+$/.test(answer) ? answer : undefined));
+}
+
+export async function mergeCommits(git: Git, ours: string, theirs: string): Promise<Merge> {
+  const args = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs];
+  const result = await git.attempt(args);
+  const [tree, ...conflicts] = result.stdout.toString().split("\0").filter(Boolean);
+  // A bad ref exits with 1 as a conflict does, but prints no tree.
+  if (result.exit > 1 || !tree) throw new GitError(args, result);
+  if (result.exit === 1 && conflicts.length === 0) {
+    return { tree, conflicts: ["(a folder that the two sides moved differently)"] };
+  }
+  return { tree, conflicts };
+}
+
+/** A text file, through symbolic links within the tree. Undefined if there is none. */
+export async function readTreeFile(
+  git: Git,
+  tree: Tree,
+  path: string,
+): Promise<string | undefined> {
+  const input = `${tree}:${path}\n`;
+  const answer = await git.bytes(["cat-file", "--batch=%(objecttype)", "--follow-symlinks"], {
+    input,
+  });
+  const headerEnd = answer.indexOf("\n");
+  const header = answer.toString("utf8", 0, headerEnd);
+  if (/^(symlink|dangling|loop) \d+$/.test(header)) {
+    throw new MusterError(
+      "input",
+      `${path} is a symbolic link that leads to no file in the repository. ` +
+        "Point it at a committed file, or remove it.",
+    );
+  }
+  if (header !== "blob") return undefined;
+  return new TextDecoder().decode(answer.subarray(headerEnd + 1, -1));
+}
