@@ -11,7 +11,9 @@ export async function readSettingsFile(file: string): Promise<Record<string, unk
     // A cloned repository can make it a link to a device or a pipe, which would never end.
     if (!stats.isFile()) throw new Error("it is not a regular file");
     if (stats.size > MAX_BYTES) throw new Error("it is larger than 1 MiB");
-    return parse(new TextDecoder("utf-8", { fatal: true }).decode(await readFile(file)));
+    const text = new TextDecoder("utf-8", { fatal: true }).decode(await readFile(file));
+    // TOML keeps a carriage return in a multi-line string, where it would break a command.
+    return parse(text.replace(/\r\n?/g, "\n"));
   } catch (error) {
     if (codeOf(error) === "ENOENT" || codeOf(error) === "ENOTDIR") return {};
     throw new MusterError("input", explain(error, file), { cause: error });
