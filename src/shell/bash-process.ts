@@ -28,7 +28,8 @@ const SCRIPT = `
       cd -- "$__directory" || exit;
       unset OLDPWD; SECONDS=0;
       if [[ $__kind == job ]]; then
-        (eval -- "$__text") & wait $!; echo "[The job ended with exit code $?.]";
+        (eval -- "$__text"; __code=$?; wait; exit $__code) &
+        wait $!; echo "[The job ended with exit code $?.]";
       else
         eval -- "$__text";
       fi
