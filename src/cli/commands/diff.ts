@@ -1,0 +1,22 @@
+import { EXIT } from "../exit.ts";
+import { type Invocation, show } from "../invocation.ts";
+import { INTERRUPTED, withMuster } from "../open.ts";
+import { renderPatch } from "../render/patch.ts";
+
+export default async function diff(
+  invocation: Invocation,
+  _: object,
+  target?: string,
+): Promise<number> {
+  const { json, stdout } = invocation;
+  const result = await withMuster(invocation, (muster) => muster.diff({ target }));
+  if (result === INTERRUPTED) return EXIT.interrupted;
+  if (json || stdout.isTerminal) {
+    show(invocation, result, ({ patch }, page) =>
+      patch ? renderPatch(patch, page) : ["No changes."],
+    );
+  } else {
+    stdout.write(result.patch);
+  }
+  return EXIT.ok;
+}

@@ -1,0 +1,22 @@
+import { doctor as examine } from "../../operations/doctor.ts";
+import { EXIT } from "../exit.ts";
+import { type Invocation, show } from "../invocation.ts";
+import { type Field, renderFields } from "../render/fields.ts";
+import { linesOf } from "../terminal/printable.ts";
+
+export default async function doctor(invocation: Invocation): Promise<number> {
+  const { cwd, env } = invocation;
+  const result = await examine({ cwd, env });
+  show(invocation, result, ({ findings }, page) => {
+    const { green, yellow, red } = page.style;
+    const signs = { ok: green("✓"), warn: yellow("!"), fail: red("✗") };
+    const fields = findings.map(
+      ({ name, status, text }): Field => [
+        name,
+        linesOf(text).map((line, index) => `${index === 0 ? signs[status] : " "} ${line}`),
+      ],
+    );
+    return renderFields(fields, page);
+  });
+  return result.ok ? EXIT.ok : EXIT.failed;
+}

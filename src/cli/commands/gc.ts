@@ -1,0 +1,18 @@
+import type { Freed } from "../../views/api.ts";
+import type { Invocation } from "../invocation.ts";
+import { perform } from "../open.ts";
+import { bytes, counted } from "../render/quantities.ts";
+
+function renderFreed(freed: Freed): string[] {
+  if (freed.runs.length === 0 && freed.bytes === 0) return ["Nothing is old enough to remove."];
+  return [
+    `Freed ${bytes(freed.bytes)} from ${counted(freed.runs.length, "run")}. Records, branches and kept work stay.`,
+  ];
+}
+
+export default function gc(
+  invocation: Invocation,
+  { olderThan }: { olderThan?: string },
+): Promise<number> {
+  return perform(invocation, (muster) => muster.gc({ olderThan }), renderFreed);
+}

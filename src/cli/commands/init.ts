@@ -1,0 +1,23 @@
+import { init as initCheckout } from "../../operations/init.ts";
+import { EXIT } from "../exit.ts";
+import { type Invocation, show } from "../invocation.ts";
+import { type Field, renderFields } from "../render/fields.ts";
+import { oneLine } from "../terminal/printable.ts";
+
+export default async function init(invocation: Invocation): Promise<number> {
+  const { cwd, env } = invocation;
+  show(invocation, await initCheckout({ cwd, env }), ({ file, created, checks, setup }, page) => {
+    const fields: Field[] = [
+      ["Checks", checks.length > 0 ? checks.map(oneLine) : ["none found; add one to the file"]],
+      ["Setup", setup ? [oneLine(setup)] : []],
+      ["Next", [page.style.cyan('muster run "..."')]],
+    ];
+    return [
+      created
+        ? `Wrote ${oneLine(file)}`
+        : `${oneLine(file)} is already there, and was left as it is.`,
+      ...renderFields(fields, page),
+    ];
+  });
+  return EXIT.ok;
+}

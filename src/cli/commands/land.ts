@@ -1,0 +1,17 @@
+import type { Landed } from "../../views/api.ts";
+import type { Invocation } from "../invocation.ts";
+import { perform } from "../open.ts";
+import { shortCommit } from "../render/quantities.ts";
+import { oneLine } from "../terminal/printable.ts";
+
+function renderLanded({ run, commit, onto, rechecked }: Landed): string[] {
+  if (commit === null) return [`Run ${run} has nothing left to land.`];
+  return [
+    `Landed run ${run} on ${oneLine(onto ?? "HEAD")} as ${shortCommit(commit)}.`,
+    ...(rechecked ? ["The branch had moved, so the checks ran again on the merge."] : []),
+  ];
+}
+
+export default function land(invocation: Invocation, _: object, run?: string): Promise<number> {
+  return perform(invocation, (muster) => muster.land({ run }), renderLanded);
+}

@@ -1,0 +1,180 @@
+import type { Invocation } from "./invocation.ts";
+
+/** Takes the command's options and then its arguments, and gives the exit code. */
+type Action = (invocation: Invocation, options: never, ...args: never[]) => Promise<number>;
+
+export interface Declaration {
+  usage: string;
+  /** Its heading in the list of commands. Null hides it. */
+  group: "Work" | "Look" | "Decide" | "Set up" | null;
+  summary: string;
+  details: string;
+  options?: Record<string, string>;
+  /** Which of the settings it takes as flags. They reach the action as `options.flags`. */
+  settings?: "run" | "resume";
+  examples: string[];
+  load: () => Promise<{ default: Action }>;
+}
+
+const DETACH = { "--detach": "return at once, and leave the run working in the background" };
+
+export const COMMANDS: readonly Declaration[] = [
+  {
+    usage: "run <ASK>",
+    group: "Work",
+    summary: "start a run and follow it",
+    details:
+      "Have an agent do ASK in a copy of this repository, and get a branch that has passed its checks. With -, the ask is read from stdin. Ctrl-C leaves the run ready to resume.",
+    options: { ...DETACH, "--dry-run": "print the settings and the tasks, and start nothing" },
+    settings: "run",
+    examples: [
+      'muster run "fix the date bug"',
+      'muster run "add a --quiet flag" --check "npm test" --budget 2 --land',
+      "muster run - --detach < ask.md",
+    ],
+    load: () => import("./commands/run.ts"),
+  },
+  {
+    usage: "resume [RUN]",
+    group: "Work",
+    summary: "carry on a run that is not done",
+    details:
+      "Carry on an interrupted, stopped, limited or failed run, and follow it. Settings given here replace the run's own. A done run is only reported.",
+    options: DETACH,
+    settings: "resume",
+    examples: ["muster resume", "muster resume k3f9 --budget 10"],
+    load: () => import("./commands/resume.ts"),
+  },
+  {
+    usage: "send <TASK> <TEXT>",
+    group: "Work",
+    summary: "send a message to a task's worker",
+    details:
+      "The worker reads the message at its next step. Sent to the root of a done run, it asks for changes. With -, the text is read from stdin.",
+    options: {
+      "--follow": "stay and follow the run",
+      "--effort <level>": "reasoning effort for this message: low, medium, high, xhigh or max",
+    },
+    examples: ['muster send root "keep the old name as an alias" --follow'],
+    load: () => import("./commands/send.ts"),
+  },
+  {
+    usage: "stop [RUN|TASK]",
+    group: "Work",
+    summary: "stop a run or a task, and keep its work",
+    details: "Stop it and all below it. Returns once they have stopped. The work is kept on a ref.",
+    examples: ["muster stop", "muster stop k3f9/parser"],
+    load: () => import("./commands/stop.ts"),
+  },
+  {
+    usage: "land [RUN]",
+    group: "Work",
+    summary: "merge a done run into the current branch",
+    details:
+      "Merge a done run into the current branch. If that branch has moved, the checks run again on the merge. Uncommitted edits are never overwritten.",
+    examples: ["muster land", "muster land k3f9"],
+    load: () => import("./commands/land.ts"),
+  },
+  {
+    usage: "advance <TASK>",
+    group: "Work",
+    summary: "take one step of one agent",
+    details: "Take one step, and print already-driven, nothing-due, stepped, held or ended.",
+    examples: ["muster advance root"],
+    load: () => import("./commands/advance.ts"),
+  },
+  {
+    usage: "status [RUN]",
+    group: "Look",
+    summary: "list the runs, or show one (the default)",
+    details: "List this checkout's runs and open decisions, or show one run with its tasks.",
+    options: { "--all": "list the runs of every repository" },
+    examples: ["muster", "muster status k3f9 --json"],
+    load: () => import("./commands/status.ts"),
+  },
+  {
+    usage: "wait [RUN]",
+    group: "Look",
+    summary: "follow a run without changing it",
+    details: "Follow a run until it ends or cannot move, and exit by its state.",
+    examples: ["muster wait", "muster wait k3f9 && muster land k3f9"],
+    load: () => import("./commands/wait.ts"),
+  },
+  {
+    usage: "log [RUN|TASK]",
+    group: "Look",
+    summary: "print what happened",
+    details: "Print the events of a run or a task. With --json, one object a line.",
+    options: { "-f, --follow": "go on until the run ends or cannot move" },
+    examples: ["muster log", "muster log k3f9/root --follow"],
+    load: () => import("./commands/log.ts"),
+  },
+  {
+    usage: "diff [RUN|TASK]",
+    group: "Look",
+    summary: "print what changed",
+    details: "Print the changes of a run or a task as a patch.",
+    examples: ["muster diff", "muster diff k3f9 > change.patch"],
+    load: () => import("./commands/diff.ts"),
+  },
+  {
+    usage: "inbox",
+    group: "Decide",
+    summary: "list the open decisions",
+    details: "List the questions, permissions and logins that are waiting on a person.",
+    options: { "--all": "list those of every repository" },
+    examples: ["muster inbox", "muster inbox --all --json"],
+    load: () => import("./commands/inbox.ts"),
+  },
+  {
+    usage: "answer <ID> <TEXT...>",
+    group: "Decide",
+    summary: "answer a decision",
+    details:
+      "Answer a decision. The run then goes on in the background. A permission takes allow, or deny and a reason.",
+    examples: ['muster answer d7 "use UTC"', "muster answer d8 deny not on Fridays"],
+    load: () => import("./commands/answer.ts"),
+  },
+  {
+    usage: "demo",
+    group: "Set up",
+    summary: "watch a run that needs no key",
+    details:
+      "Make a small repository in a temporary folder, and do a real run on it with a scripted model.",
+    examples: ["muster demo"],
+    load: () => import("./commands/demo.ts"),
+  },
+  {
+    usage: "init",
+    group: "Set up",
+    summary: "write a muster.toml for this checkout",
+    details: "Write a muster.toml with the checks and the setup that Muster infers.",
+    examples: ["muster init"],
+    load: () => import("./commands/init.ts"),
+  },
+  {
+    usage: "doctor",
+    group: "Set up",
+    summary: "test the set-up",
+    details: "Test what a run needs, and say how to mend what is missing.",
+    examples: ["muster doctor"],
+    load: () => import("./commands/doctor.ts"),
+  },
+  {
+    usage: "gc",
+    group: "Set up",
+    summary: "free disk space",
+    details: "Remove the files of runs that have ended. Records, branches and kept work stay.",
+    options: { "--older-than <duration>": "only runs that ended this long ago (default: 7d)" },
+    examples: ["muster gc", "muster gc --older-than 12h"],
+    load: () => import("./commands/gc.ts"),
+  },
+  {
+    usage: "supervise <RUN>",
+    group: null,
+    summary: "serve a run",
+    details: "Serve a run until nothing can move. Muster starts this itself for a detached run.",
+    examples: ["muster supervise k3f9"],
+    load: () => import("./commands/supervise.ts"),
+  },
+];

@@ -1,0 +1,36 @@
+import { once } from "node:events";
+import { openMuster } from "../index.ts";
+import type { Muster } from "../views/api.ts";
+import { EXIT } from "./exit.ts";
+import { catchInterrupts } from "./interrupt.ts";
+import { type Invocation, show } from "./invocation.ts";
+import type { Page } from "./terminal/style.ts";
+
+export const INTERRUPTED = Symbol("interrupted");
+
+/** Muster is closed afterwards, also on an interrupt, so that no process is left running. */
+export async function withMuster<T>(
+  { cwd, env, model }: Invocation,
+  work: (muster: Muster, signal: AbortSignal) => Promise<T>,
+): Promise<T | typeof INTERRUPTED> {
+  const muster = await openMuster({ cwd, env, model });
+  const signal = catchInterrupts();
+  const interrupted = once(signal, "abort").then((): typeof INTERRUPTED => INTERRUPTED);
+  try {
+    return await Promise.race([interrupted, work(muster, signal)]);
+  } finally {
+    await muster.close();
+  }
+}
+
+/** The whole of a command that calls one operation and prints its result. */
+export async function perform<T>(
+  invocation: Invocation,
+  operation: (muster: Muster) => Promise<T>,
+  render: (result: T, page: Page) => string[],
+): Promise<number> {
+  const result = await withMuster(invocation, operation);
+  if (result === INTERRUPTED) return EXIT.interrupted;
+  show(invocation, result, render);
+  return EXIT.ok;
+}

@@ -1,0 +1,71 @@
+import { Command, CommanderError } from "commander";
+import manifest from "../../package.json" with { type: "json" };
+import { COMMANDS, type Declaration } from "./declarations.ts";
+import { EXIT } from "./exit.ts";
+import type { Context } from "./invocation.ts";
+import { addSettingOptions } from "./setting-options.ts";
+import { printable } from "./terminal/printable.ts";
+
+const EPILOGUE = `
+Examples:
+  muster demo                      watch a run that needs no key
+  muster run "fix the date bug"    get a checked branch
+  muster diff                      read it
+  muster land                      merge it
+
+RUN defaults to this checkout's newest run. TASK is <run>/<task>, or a task of
+the newest run. Every command takes --json and --help.
+
+Exit codes: 0 done, 1 failed or stopped, 2 bad usage or input, 3 a limit was
+reached, 4 waiting on a decision, 130 interrupted.`;
+
+function addCommand(program: Command, declaration: Declaration): Command {
+  const { usage, group, summary, details, options = {}, examples } = declaration;
+  const command = program
+    .command(usage, { hidden: group === null })
+    .summary(summary)
+    .description(details);
+  if (group !== null) command.helpGroup(`${group}:`);
+  for (const [flag, description] of Object.entries(options)) command.option(flag, description);
+  return command
+    .option("--json", "print the result as JSON, and all else on stderr")
+    .addHelpText("after", ["\nExamples:", ...examples].join("\n  "))
+    .showHelpAfterError(`Run \`muster ${command.name()} --help\` for what it takes.`);
+}
+
+/** Runs the command that `args` names, and gives its exit code. */
+export async function runProgram(args: string[], context: Context): Promise<number> {
+  const program = new Command("muster")
+    .description(manifest.description)
+    .version(manifest.version, "-V, --version", "print the version")
+    .helpOption("-h, --help", "print this help")
+    .helpCommand("help [COMMAND]", "print a command's help")
+    .enablePositionalOptions()
+    .addHelpText("after", EPILOGUE)
+    .exitOverride()
+    .configureOutput({
+      writeOut: (text) => context.stdout.write(text),
+      writeErr: (text) => context.stderr.write(printable(text)),
+    })
+    .showHelpAfterError("Run `muster --help` for the commands.");
+  let code = EXIT.ok;
+  for (const declaration of COMMANDS) {
+    const command = addCommand(program, declaration);
+    const readFlags = declaration.settings && addSettingOptions(command, declaration.settings);
+    command.action(async () => {
+      const options = { ...command.opts(), flags: readFlags?.() };
+      const { default: action } = await declaration.load();
+      const invocation = { ...context, json: command.opts().json === true };
+      code = await action(invocation, options as never, ...(command.processedArgs as never[]));
+    });
+  }
+
+  const isBare = args.every((arg) => arg === "--json" || arg === "--all");
+  try {
+    await program.parseAsync(isBare ? ["status", ...args] : args, { from: "user" });
+    return code;
+  } catch (error) {
+    if (!(error instanceof CommanderError)) throw error;
+    return error.exitCode === 0 ? EXIT.ok : EXIT.usage;
+  }
+}

@@ -1,0 +1,59 @@
+import type { Board, RunSummary } from "../../views/views.ts";
+import { oneLine } from "../terminal/printable.ts";
+import type { Page } from "../terminal/style.ts";
+import { cut } from "../terminal/width.ts";
+import { renderDecisions } from "./decisions.ts";
+import { paragraphs } from "./fields.ts";
+import { MARKS } from "./marks.ts";
+import { cost, duration, tokens } from "./quantities.ts";
+
+const NO_RUNS = [
+  "No runs yet.",
+  "",
+  '  muster run "fix the date bug"   start one',
+  "  muster demo                     watch one that needs no key",
+  "  muster --help                   list the commands",
+];
+
+function cellsOf(run: RunSummary, now: number): string[] {
+  const { done, total } = run.progress;
+  return [
+    `${MARKS[run.status].sign} ${run.run}`,
+    run.status === "done" && run.landedOn !== null ? "landed" : run.status,
+    total > 1 ? `${done}/${total}` : "",
+    run.size === null ? "" : `+${run.size.added} -${run.size.removed}`,
+    cost(run.usage) || `${tokens(run.usage)} tokens`,
+    `${duration(now - run.startedAt)} ago`,
+  ];
+}
+
+function renderRuns(runs: RunSummary[], { style, columns }: Page, now: number): string[] {
+  const rows = runs.map((run) => ({ run, cells: cellsOf(run, now) }));
+  const widths = rows[0]?.cells.map((_, column) =>
+    Math.max(...rows.map(({ cells }) => cells[column]?.length ?? 0)),
+  );
+  return rows.map(({ run, cells }) => {
+    const padded = cells.map((cell, column) => {
+      const width = widths?.[column] ?? 0;
+      return width > 0 ? cell.padEnd(width + 2) : "";
+    });
+    const [head, figures] = [padded.slice(0, 2).join(""), padded.slice(2).join("")];
+    const title = cut(oneLine(run.title), Math.max(20, columns - head.length - figures.length));
+    return style[MARKS[run.status].tone](head) + style.dim(figures) + title;
+  });
+}
+
+/** With `all`, each checkout's runs are listed under its path. */
+export function renderBoard(
+  { runs, decisions }: Board,
+  page: Page,
+  { all, now }: { all: boolean; now: number },
+): string[] {
+  if (runs.length === 0 && decisions.length === 0) return NO_RUNS;
+  const lists = [...new Set(runs.map((run) => run.checkout))].map((checkout) => {
+    const own = runs.filter((run) => run.checkout === checkout);
+    const lines = renderRuns(own, page, now);
+    return all ? [page.style.bold(oneLine(checkout)), ...lines] : lines;
+  });
+  return paragraphs(...lists, renderDecisions(decisions, page));
+}

@@ -1,0 +1,134 @@
+import type { RunEvent } from "../../records/event.ts";
+import type { RunView } from "../../views/views.ts";
+import { linesOf, oneLine } from "../terminal/printable.ts";
+import type { Page, Tone } from "../terminal/style.ts";
+import { cut, widthOf } from "../terminal/width.ts";
+import { MARKS } from "./marks.ts";
+import { clock, shortCommit, shortDuration, tokens } from "./quantities.ts";
+
+/** The headline is shown in the trail and the log; the body only in the log. Neither is safe yet. */
+type Wording = [tone: Tone, headline: string, body?: string];
+
+const TREES = { candidate: "", "old-tests": " with the old tests", base: " on the base" };
+
+function wordingOf(event: RunEvent): Wording {
+  switch (event.kind) {
+    case "run-started":
+      return ["plain", "run started"];
+    case "run-resumed":
+      return ["plain", "run resumed"];
+    case "notice":
+      return ["yellow", event.text];
+    case "task-added":
+      return ["plain", `added: ${event.title}`];
+    case "setup":
+      return [event.exit === 0 ? "plain" : "red", `setup, exit ${event.exit}: ${event.command}`];
+    case "attempt-started":
+      return ["dim", `${event.role} started attempt ${event.number}`];
+    case "reply":
+      return event.text.trim() === ""
+        ? ["dim", `replied (${tokens(event.usage)} tokens)`]
+        : ["plain", event.text];
+    case "tool-started":
+      return [
+        "dim",
+        event.text.startsWith(event.name) ? event.text : `${event.name} ${event.text}`,
+      ];
+    case "tool-ended":
+      return event.isError
+        ? ["yellow", `${event.name} failed: ${event.text}`]
+        : ["dim", `${event.name} ended`, event.text];
+    case "retry":
+      return ["yellow", `trying again in ${shortDuration(event.waitMs)}: ${event.text}`];
+    case "compacted":
+      return ["dim", "the conversation was summarised to make room"];
+    case "message":
+      return ["cyan", `message from ${event.from}: ${event.text}`];
+    case "waiting":
+      return ["dim", `waiting on ${event.on}`];
+    case "attempt-ended":
+      return event.outcome === "completed"
+        ? ["dim", `${event.role}'s attempt completed`]
+        : ["yellow", `${event.role}'s attempt ended as ${event.outcome}: ${event.text}`];
+    case "conflict":
+      return ["yellow", `conflict in ${event.paths.join(", ")}`];
+    case "checking":
+      return ["dim", "checking the work"];
+    case "check": {
+      const what = `${TREES[event.tree]} in ${shortDuration(event.ms)}: ${event.command}`;
+      return event.exit === 0
+        ? ["green", `✓ check passed${what}`]
+        : ["red", `✗ check failed with exit ${event.exit}${what}`, event.output];
+    }
+    case "verdict":
+      return event.result === "holds"
+        ? ["green", `✓ verdict holds: ${event.reason}`]
+        : ["red", `✗ verdict ${event.result}: ${event.reason}`];
+    case "sent-back":
+      return ["yellow", `sent back to the worker for fix ${event.fix}`, event.text];
+    case "decision-opened":
+      return ["yellow", `? ${event.decision} ${event.id}: ${event.text}`];
+    case "decision-closed":
+      return ["cyan", `${event.id} ${event.answer ? `answered: ${event.answer}` : "withdrawn"}`];
+    case "task-ended": {
+      const { sign, tone } = MARKS[event.status];
+      return [tone, `${sign} ${event.status}: ${event.text}`];
+    }
+    case "landed":
+      return ["green", `landed on ${event.onto} as ${shortCommit(event.commit)}`];
+    default:
+      // A newer Muster may have written kinds that this one does not know.
+      return ["dim", (event satisfies never as RunEvent).kind];
+  }
+}
+
+/** Whether it belongs in the trail. A team's single steps are left to the tree and the log. */
+export function isNotable(event: RunEvent, run: Pick<RunView, "tasks">): boolean {
+  const showsSteps = event.task === "root" || run.tasks.length === 1;
+  switch (event.kind) {
+    case "run-started":
+    case "attempt-started":
+    case "checking":
+    case "waiting":
+      return false;
+    case "reply":
+      return showsSteps && event.text.trim() !== "";
+    case "tool-started":
+      return showsSteps && event.name !== "verdict";
+    case "tool-ended":
+      return showsSteps && event.isError;
+    case "attempt-ended":
+      return event.outcome !== "completed";
+    case "task-ended":
+      return event.task !== "root";
+    default:
+      return true;
+  }
+}
+
+function prefixOf(event: RunEvent): string {
+  const isReviewer = event.kind === "verdict" || ("role" in event && event.role === "reviewer");
+  const who = event.task === null ? "" : `${oneLine(event.task)}${isReviewer ? " review" : ""}  `;
+  return `${clock(event.at)}  ${who}`;
+}
+
+/** One line, cut to the page unless it is something that the person has to read. */
+export function trailLine(event: RunEvent, { style, columns }: Page): string {
+  const [tone, headline] = wordingOf(event);
+  const prefix = prefixOf(event);
+  const text = oneLine(headline);
+  const isWhole = event.kind === "notice" || event.kind === "decision-opened";
+  const room = Math.max(20, columns - widthOf(prefix));
+  return style.dim(prefix) + style[tone](isWhole ? text : cut(text, room));
+}
+
+/** All that the event holds. */
+export function renderEvent(event: RunEvent, { style }: Page): string[] {
+  const [tone, headline, body = ""] = wordingOf(event);
+  const [first = "", ...rest] = linesOf(headline.trimStart());
+  const below = [...rest.map(style[tone]), ...linesOf(body).map(style.dim)];
+  return [
+    style.dim(prefixOf(event)) + style[tone](first),
+    ...below.map((line) => line && `${" ".repeat(12)}${line}`),
+  ];
+}

@@ -1,0 +1,59 @@
+import type { Preview } from "../../views/api.ts";
+import type { RunView } from "../../views/views.ts";
+import { oneLine, printableJson } from "../terminal/printable.ts";
+import type { Page } from "../terminal/style.ts";
+import { cut } from "../terminal/width.ts";
+import { type Field, paragraphs, renderFields } from "./fields.ts";
+import { duration } from "./quantities.ts";
+
+function checksOf({ checks, checksInferred }: RunView, { style }: Page): string[] {
+  if (checks.length === 0) return [style.yellow("none, so the work will be unchecked")];
+  const origin = checksInferred ? style.dim("  (inferred; --check replaces it)") : "";
+  return checks.map((check) => oneLine(check) + origin);
+}
+
+function limitsOf({ limits: { budget, maxTokens, timeoutMs } }: RunView): string[] {
+  const limits = [
+    budget !== null && `$${budget}`,
+    maxTokens !== null && `${maxTokens} tokens`,
+    timeoutMs !== null && duration(timeoutMs),
+  ].filter(Boolean);
+  return limits.length > 0 ? [limits.join(", ")] : [];
+}
+
+/** What a run is, and what it will be held to. */
+export function renderOpening(run: RunView, page: Page): string[] {
+  const name = `Run ${run.run}`;
+  const fields: Field[] = [
+    ["Model", run.model === null ? [] : [oneLine(run.model)]],
+    ["Checks", checksOf(run, page)],
+    ["Limits", limitsOf(run)],
+  ];
+  return [
+    `${page.style.bold(name)}  ${cut(oneLine(run.title), page.columns - name.length - 2)}`,
+    ...renderFields(fields, page),
+    "",
+  ];
+}
+
+export function renderDetached(run: RunView, page: Page): string[] {
+  return [
+    ...renderOpening(run, page),
+    `It goes on in the background. Follow it with \`muster wait ${run.run}\`.`,
+  ];
+}
+
+export function renderPreview({ settings, tasks }: Preview, page: Page): string[] {
+  const settingFields = Object.entries(settings)
+    .filter(([, value]) => value !== undefined)
+    .map(([key, value]): Field => [key, [printableJson(value)]]);
+  const taskFields = tasks.map(({ id, title, after }): Field => {
+    const order = after.length > 0 ? ` (after ${after.join(", ")})` : "";
+    return [oneLine(id), [oneLine(title + order)]];
+  });
+  return paragraphs(
+    [page.style.bold("Settings"), ...renderFields(settingFields, page)],
+    [page.style.bold("Tasks"), ...renderFields(taskFields, page)],
+    ["Nothing was started."],
+  );
+}

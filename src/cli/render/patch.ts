@@ -1,0 +1,15 @@
+import { revealed } from "../terminal/printable.ts";
+import type { Page, Tone } from "../terminal/style.ts";
+
+const TONES: Record<string, Tone> = { "+": "green", "-": "red", "@": "cyan" };
+
+/** A patch for a terminal: coloured, and with its control characters spelled out. */
+export function renderPatch(patch: string, { style }: Page): string[] {
+  let isHeader = false;
+  return revealed(patch.replaceAll("\r\n", "\n").replace(/\n$/, ""))
+    .split("\n")
+    .map((line) => {
+      isHeader = line.startsWith("diff ") || (isHeader && !line.startsWith("@@"));
+      return style[isHeader ? "bold" : (TONES[line.charAt(0)] ?? "plain")](line);
+    });
+}

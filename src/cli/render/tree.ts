@@ -1,0 +1,102 @@
+import type { RunView, TaskStatus, TaskView } from "../../views/views.ts";
+import { oneLine } from "../terminal/printable.ts";
+import type { Page } from "../terminal/style.ts";
+import { cut, fit, widthOf } from "../terminal/width.ts";
+import { arrangeTasks, type Branch, chooseTasks } from "./folding.ts";
+import { MARKS } from "./marks.ts";
+import { cost, counted, duration, tokens } from "./quantities.ts";
+
+const STATE_WIDTH = "checking".length;
+const MIN_DOING_WIDTH = 16;
+
+interface Frame {
+  /** How many lines may be used. */
+  rows: number;
+  now: number;
+}
+
+function doingOf(task: TaskView): string {
+  const hasFailed = task.status === "failed" || task.status === "stopped";
+  return oneLine((hasFailed ? task.result : task.activity) || task.title);
+}
+
+function figuresOf({ steps, usage, startedAt, endedAt }: TaskView, now: number): string[] {
+  if (startedAt === null) return ["", "", "", ""];
+  const time = duration((endedAt ?? now) - startedAt);
+  return [counted(steps, "step"), tokens(usage), cost(usage), time];
+}
+
+/** Each row's figures in columns. Where `room` is short, the columns on the left are dropped. */
+function alignFigures(rows: string[][], room: number): string[] {
+  const widths = (rows[0] ?? []).map((_, column) =>
+    Math.max(...rows.map((row) => row[column]?.length ?? 0)),
+  );
+  const lines = rows.map((row) =>
+    widths.map((width, column) => (width > 0 ? row[column]?.padStart(width + 2) : "")).join(""),
+  );
+  if ((lines[0]?.length ?? 0) <= Math.max(0, room)) return lines;
+  const fewer = rows.map((row) => row.slice(1));
+  return alignFigures(fewer, room);
+}
+
+function renderBranches(branches: Branch[], { style, columns }: Page, now: number): string[] {
+  const names = branches.map(
+    ({ task, indent }) => `${indent}${MARKS[task.status].sign} ${oneLine(task.id)}`,
+  );
+  const nameWidth = Math.min(Math.max(...names.map(widthOf)), Math.floor(columns / 3));
+  const stateWidth = Math.min(STATE_WIDTH + 2, columns - nameWidth);
+  const room = columns - nameWidth - stateWidth;
+  const figures = alignFigures(
+    branches.map(({ task }) => figuresOf(task, now)),
+    room - MIN_DOING_WIDTH,
+  );
+  return branches.map(({ task }, row) => {
+    const paint = style[MARKS[task.status].tone];
+    const figure = figures[row] ?? "";
+    const head = fit(names[row] ?? "", nameWidth) + fit(`  ${task.status}`, stateWidth);
+    const doing = fit(`  ${doingOf(task)}`, room - figure.length);
+    return (paint(head) + doing + style.dim(figure.trimEnd())).trimEnd();
+  });
+}
+
+function countsOf(tasks: TaskView[]): string {
+  return (Object.keys(MARKS) as TaskStatus[])
+    .map((status) => ({ status, count: tasks.filter((task) => task.status === status).length }))
+    .filter(({ count }) => count > 0)
+    .map(({ status, count }) => `${count} ${status}`)
+    .join(", ");
+}
+
+/** The tasks, one a line. Those that do not fit are counted on a last line. */
+export function renderTree(tasks: TaskView[], page: Page, { rows, now }: Frame): string[] {
+  if (rows < 1) return [];
+  const shown = new Set(chooseTasks(tasks, tasks.length > rows ? rows - 1 : rows));
+  const folded = tasks.filter((task) => !shown.has(task));
+  const lines = renderBranches(arrangeTasks([...shown]), page, now);
+  if (folded.length === 0) return lines;
+  const counts = `+ ${folded.length} more: ${countsOf(folded)}`;
+  return [...lines, page.style.dim(cut(counts, page.columns))];
+}
+
+function totalOf({ run, progress, usage, limits, elapsedMs, decisions }: RunView): string {
+  const budget = limits.budget === null ? "" : ` of $${limits.budget}`;
+  return [
+    `Run ${run}`,
+    decisions.length > 0 && `${counted(decisions.length, "decision")} open`,
+    progress.total > 1 && `${progress.done}/${progress.total} done`,
+    `${tokens(usage)} tokens`,
+    cost(usage) && cost(usage) + budget,
+    duration(elapsedMs),
+  ]
+    .filter(Boolean)
+    .join(" · ");
+}
+
+/** The live view: the tree, and a line of totals. */
+export function renderProgress(run: RunView, { style, columns }: Page, frame: Frame): string[] {
+  const page = { style, columns: columns - 1 };
+  return [
+    ...renderTree(run.tasks, page, { ...frame, rows: frame.rows - 1 }),
+    style.bold(cut(totalOf(run), page.columns)),
+  ];
+}
