@@ -2,7 +2,8 @@
 import type { MetadataExtractor } from "@ai-sdk/openai-compatible";
 
 interface CallDelta {
-  function?: { arguments?: unknown };
+  index?: number;
+  function?: { name?: string; arguments?: unknown };
   extra_content?: { google?: { thought_signature?: string } };
 }
 
@@ -14,57 +15,74 @@ interface Chunk {
   }[];
 }
 
+type Mend = (chunk: Chunk) => void;
+
 /** Arguments sent as an object, a fragment with no function, and usage on the choice. */
-function mendLine(line: string): string {
-  if (!line.startsWith("data:") || !/"(tool_calls|usage)"/.test(line)) return line;
-  try {
-    const chunk: Chunk = JSON.parse(line.slice("data:".length));
-    const choice = chunk.choices?.[0];
-    chunk.usage ??= choice?.usage;
-    for (const call of choice?.delta?.tool_calls ?? []) {
-      call.function ??= {};
-      const input = call.function.arguments;
-      if (input && typeof input === "object") call.function.arguments = JSON.stringify(input);
-    }
-    return `data: ${JSON.stringify(chunk)}`;
-  } catch {
-    // The provider package reports a line that cannot be read.
-    return line;
+export const chatFetch = fetchThatMends((chunk) => {
+  const choice = chunk.choices?.[0];
+  chunk.usage ??= choice?.usage;
+  for (const call of choice?.delta?.tool_calls ?? []) {
+    call.function ??= {};
+    const input = call.function.arguments;
+    if (input && typeof input === "object") call.function.arguments = JSON.stringify(input);
   }
+});
+
+/** OpenRouter's package loses a call that comes in one fragment and is not JSON, so each gets two. */
+export const openRouterFetch = fetchThatMends((chunk) => {
+  const delta = chunk.choices?.[0]?.delta;
+  if (!delta?.tool_calls) return;
+  delta.tool_calls = delta.tool_calls.flatMap((call) => {
+    const { name, arguments: input } = call.function ?? {};
+    if (!name || !input || call.index === undefined) return call;
+    return [
+      { ...call, function: { name, arguments: "" } },
+      { index: call.index, function: { arguments: input } },
+    ];
+  });
+});
+
+function fetchThatMends(mend: Mend): typeof fetch {
+  return async (url, init) => {
+    const response = await fetch(url, init);
+    if (!response.ok || !response.body) return response;
+    if (response.headers.get("content-type")?.includes("application/json")) {
+      // An error can come as plain JSON under status 200. It is passed on as one event.
+      const text = await response.text();
+      const isObject = text.trimStart().startsWith("{");
+      return new Response(isObject ? `data: ${text.replace(/[\r\n]/g, "")}\n\n` : text, response);
+    }
+    const body = response.body
+      .pipeThrough(new TextDecoderStream())
+      .pipeThrough(mendLines(mend))
+      .pipeThrough(new TextEncoderStream());
+    return new Response(body, response);
+  };
 }
 
-function mendLines(): TransformStream<string, string> {
+function mendLines(mend: Mend): TransformStream<string, string> {
   let unfinished = "";
   return new TransformStream({
     transform(text, output) {
       const lines = text.split("\n");
       lines[0] = unfinished + lines[0];
       unfinished = lines.pop() ?? "";
-      output.enqueue(lines.map((line) => `${mendLine(line)}\n`).join(""));
+      output.enqueue(lines.map((line) => `${mendLine(line, mend)}\n`).join(""));
     },
   });
 }
 
-/** OpenRouter and some proxies send an error as plain JSON under status 200. It becomes one event. */
-export const eventFetch: typeof fetch = async (url, init) => {
-  const response = await fetch(url, init);
-  if (!response.ok || !response.headers.get("content-type")?.includes("application/json")) {
-    return response;
+function mendLine(line: string, mend: Mend): string {
+  if (!line.startsWith("data:") || !/"(tool_calls|usage)"/.test(line)) return line;
+  try {
+    const chunk: Chunk = JSON.parse(line.slice("data:".length));
+    mend(chunk);
+    return `data: ${JSON.stringify(chunk)}`;
+  } catch {
+    // The provider package reports a line that cannot be read.
+    return line;
   }
-  const text = await response.text();
-  const isObject = text.trimStart().startsWith("{");
-  return new Response(isObject ? `data: ${text.replace(/[\r\n]/g, "")}\n\n` : text, response);
-};
-
-export const mendingFetch: typeof fetch = async (url, init) => {
-  const response = await eventFetch(url, init);
-  if (!response.ok || !response.body) return response;
-  const body = response.body
-    .pipeThrough(new TextDecoderStream())
-    .pipeThrough(mendLines())
-    .pipeThrough(new TextEncoderStream());
-  return new Response(body, response);
-};
+}
 
 /** Notes which field held the reasoning, and a Gemini signature that came apart from its call. */
 export const chatNotes: MetadataExtractor = {

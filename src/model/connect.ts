@@ -1,7 +1,7 @@
 import type { LanguageModelV4 } from "@ai-sdk/provider";
 import type { Environment } from "../environment.ts";
 import { MusterError } from "../errors.ts";
-import { chatNotes, eventFetch, mendingFetch } from "./chat-quirks.ts";
+import { chatFetch, chatNotes, openRouterFetch } from "./chat-quirks.ts";
 import type { Model } from "./model.ts";
 import { findListing } from "./prices.ts";
 import { keyOf, keyProblem, type Provider, parseModelName, requireBaseUrl } from "./providers.ts";
@@ -55,7 +55,9 @@ async function load(
       return (await import("@ai-sdk/google")).createGoogle(access)(id);
     case "openrouter": {
       const { createOpenRouter } = await import("@openrouter/ai-sdk-provider");
-      return createOpenRouter({ ...access, compatibility: "strict", fetch: eventFetch }).chat(id);
+      return createOpenRouter({ ...access, compatibility: "strict", fetch: openRouterFetch }).chat(
+        id,
+      );
     }
     case "ollama":
     case "compatible": {
@@ -64,7 +66,7 @@ async function load(
         ...access,
         name: provider,
         includeUsage: true,
-        fetch: mendingFetch,
+        fetch: chatFetch,
         metadataExtractor: chatNotes,
       })(id);
     }

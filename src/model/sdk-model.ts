@@ -111,7 +111,9 @@ export class SdkModel implements Model {
 
   #forPerson(failure: Failure): Failure {
     const { key } = this.#options;
-    const safe = key ? failure.message.replaceAll(key, "[key]") : failure.message;
+    // A local server's key can be a word such as "none", which is no secret.
+    const safe =
+      key && key.length >= 8 ? failure.message.replaceAll(key, "[key]") : failure.message;
     const line = safe.replace(/[\s\p{Cc}]+/gu, " ").trim();
     const message = line.length > LONGEST_MESSAGE ? `${line.slice(0, LONGEST_MESSAGE)}…` : line;
     return { ...failure, message };

@@ -1,0 +1,57 @@
+import { expect, test } from "vitest";
+import { hasPrice } from "../../src/model/connect.ts";
+import {
+  defaultModel,
+  keyVariableOf,
+  parseModelName,
+  requireBaseUrl,
+  requireKey,
+} from "../../src/model/providers.ts";
+
+test("a model's id may hold slashes", () => {
+  expect(parseModelName("OpenRouter/a/B")).toEqual({ provider: "openrouter", id: "a/B" });
+});
+
+test.each(["nobody/x", "claude", "openai/", "", "constructor/x"])(
+  "the name %j is refused with the list of providers",
+  (name) => {
+    expect(() => parseModelName(name)).toThrow(
+      /anthropic, openai, google, openrouter, ollama, compatible/,
+    );
+  },
+);
+
+test.each(["ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY", "OPENROUTER_API_KEY"])(
+  "%s alone chooses a model that has a price",
+  async (variable) => {
+    const name = defaultModel({ [variable]: "k" });
+    expect(keyVariableOf(name)).toBe(variable);
+    expect(await hasPrice(name)).toBe(true);
+  },
+);
+
+test("a blank key chooses no model, nor does the key of a compatible server", () => {
+  expect(defaultModel({ ANTHROPIC_API_KEY: " ", MUSTER_API_KEY: "k" })).toBeUndefined();
+});
+
+test("a key that is missing or cannot be sent is named by its variable", () => {
+  expect(() => requireKey("openai/x", {})).toThrow("OPENAI_API_KEY");
+  expect(() => requireKey("openai/x", { OPENAI_API_KEY: "“k”" })).toThrow("ASCII");
+  expect(() => requireKey("openai/x", { OPENAI_API_KEY: "k\r\n" })).not.toThrow();
+  expect(() => requireKey("ollama/x", {})).not.toThrow();
+});
+
+test.each([undefined, "localhost:8080", "http://me:secret@localhost/v1"])(
+  "a compatible server cannot be at %j",
+  (url) => {
+    expect(() => requireBaseUrl("compatible/x", url)).toThrow("--base-url");
+  },
+);
+
+test("an unlisted or local model has no price, and a listed host's has", async () => {
+  expect(await hasPrice("anthropic/unlisted")).toBe(false);
+  expect(await hasPrice("ollama/qwen3")).toBe(false);
+  expect(await hasPrice("compatible/gpt-5", "http://127.0.0.1:8080/v1")).toBe(false);
+  expect(await hasPrice("compatible/deepseek-chat", "https://api.deepseek.com/v1")).toBe(true);
+  expect(await hasPrice("compatible/gpt-5", "https://models.example/v1")).toBe(false);
+});
