@@ -32,9 +32,9 @@ export const chatFetch = fetchThatMends((chunk) => {
 export const openRouterFetch = fetchThatMends((chunk) => {
   const delta = chunk.choices?.[0]?.delta;
   if (!delta?.tool_calls) return;
-  delta.tool_calls = delta.tool_calls.flatMap((call) => {
+  delta.tool_calls = delta.tool_calls.flatMap((call): CallDelta[] => {
     const { name, arguments: input } = call.function ?? {};
-    if (!name || !input || call.index === undefined) return call;
+    if (!name || !input || call.index === undefined) return [call];
     return [
       { ...call, function: { name, arguments: "" } },
       { index: call.index, function: { arguments: input } },
