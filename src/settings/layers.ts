@@ -5,7 +5,7 @@ import { defaultSettings, SETTING_KEYS } from "./flags.ts";
 import { expandTilde, SETTINGS_FILE, userSettingsFile } from "./home.ts";
 import type { Settings } from "./settings.ts";
 import { refuseUntrusted } from "./trust.ts";
-import { type Layer, validate } from "./validate.ts";
+import { type Layer, nearestKey, validate } from "./validate.ts";
 
 export interface SettingsSources {
   /** From flags, or from a program that uses the library. */
@@ -57,7 +57,15 @@ export async function loadSettings(sources: SettingsSources): Promise<Settings> 
   };
 }
 
-export function variableOf(key: string): string {
+/** Variables that are nearly a setting's. They cannot be errors: Muster sets others for agents. */
+export function mistypedVariables(env: Environment): { name: string; nearest: string }[] {
+  return Object.keys(env).flatMap((name) => {
+    const key = /^MUSTER_\w+$/i.test(name) && nearestKey(name.slice("MUSTER_".length));
+    return key && variableOf(key) !== name ? [{ name, nearest: variableOf(key) }] : [];
+  });
+}
+
+function variableOf(key: string): string {
   return `MUSTER_${key.toUpperCase()}`;
 }
 

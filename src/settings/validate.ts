@@ -33,7 +33,8 @@ export function validate(layer: Layer): Partial<Settings> {
 export function nearestKey(name: string): SettingKey | undefined {
   const plain = name.slice(0, SHOWN_CHARACTERS).toLowerCase().replaceAll("-", "_");
   const key = closest(plain, SETTING_KEYS);
-  return distance(plain, key) <= 2 && isSettingKey(key) ? key : undefined;
+  const slips = key.length > 4 ? 2 : 1;
+  return distance(plain, key) <= slips && isSettingKey(key) ? key : undefined;
 }
 
 function isSettingKey(key: string): key is SettingKey {

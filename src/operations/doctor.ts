@@ -1,0 +1,176 @@
+import { execFile } from "node:child_process";
+import { existsSync } from "node:fs";
+import { access, constants, stat, statfs } from "node:fs/promises";
+import { dirname } from "node:path";
+import { promisify } from "node:util";
+import type { Environment } from "../environment.ts";
+import { codeOf, messageOf } from "../errors.ts";
+import {
+  defaultModel,
+  keyOf,
+  PROVIDERS,
+  parseModelName,
+  requireBaseUrl,
+  requireKey,
+} from "../model/providers.ts";
+import { homeOf } from "../settings/home.ts";
+import { loadSettings, mistypedVariables } from "../settings/layers.ts";
+import type { Settings } from "../settings/settings.ts";
+import { findCheckout, resolveBase } from "../workspace/checkout.ts";
+import { type Inferred, inferProject } from "../workspace/infer.ts";
+
+export interface Finding {
+  name: string;
+  status: "ok" | "warn" | "fail";
+  text: string;
+}
+
+export interface Diagnosis {
+  /** False if any finding failed. */
+  ok: boolean;
+  findings: Finding[];
+}
+
+type Result = Omit<Finding, "name">;
+
+const MIB = 1024 ** 2;
+const GIB = 1024 ** 3;
+
+const ok = (text: string): Result => ({ status: "ok", text });
+const warn = (text: string): Result => ({ status: "warn", text });
+const fail = (text: string): Result => ({ status: "fail", text });
+
+/** Tests what a run relies on. It changes nothing and calls no model. */
+export async function doctor({ cwd, env }: { cwd: string; env: Environment }): Promise<Diagnosis> {
+  const findings: Finding[] = [];
+  /** Gives what the test found, or undefined if it threw, so that what needs it is left out. */
+  async function examine<T>(
+    name: string,
+    find: () => T | Promise<T>,
+    judge: (found: T) => Result,
+  ): Promise<T | undefined> {
+    try {
+      const found = await find();
+      findings.push({ name, ...judge(found) });
+      return found;
+    } catch (error) {
+      findings.push({ name, ...fail(messageOf(error)) });
+      return undefined;
+    }
+  }
+
+  findings.push({ name: "node", ...atLeast("Node", process.versions.node, "20.20") });
+  const git = await examine(
+    "git",
+    () => versionOf("git", env),
+    (version) => atLeast("git", version, "2.38"),
+  );
+  await examine("bash", () => versionOf("bash", env), ok);
+  await examine("home", () => freeSpace(homeOf(env)), judgeSpace);
+  const checkout = git && (await examine("repository", () => findCheckout(cwd, env), ok));
+  const settings = await examine(
+    "settings",
+    () => loadSettings({ given: {}, checkout: checkout ?? cwd, env, cwd }),
+    () => judgeVariables(env),
+  );
+  if (settings)
+    await examine(
+      "model",
+      () => judgeModels(settings, env),
+      (result) => result,
+    );
+  if (settings && checkout) {
+    const base = await examine("base", () => resolveBase(checkout, settings.from, env), judgeBase);
+    if (base)
+      findings.push(...judgeCommands(settings, await inferProject(checkout, base.commit, env)));
+  }
+  return { ok: findings.every(({ status }) => status !== "fail"), findings };
+}
+
+async function versionOf(program: string, env: Environment): Promise<string> {
+  try {
+    const { stdout } = await promisify(execFile)(program, ["--version"], { env, timeout: 10_000 });
+    return /\d+(\.\d+)+/.exec(stdout)?.[0] ?? "0";
+  } catch (error) {
+    if (codeOf(error) !== "ENOENT") throw error;
+    throw new Error(`${program} was not found on the PATH. Install it.`);
+  }
+}
+
+function atLeast(program: string, version: string, least: string): Result {
+  return version.localeCompare(least, "en", { numeric: true }) >= 0
+    ? ok(version)
+    : fail(`${version} is too old. Install ${program} ${least} or newer.`);
+}
+
+async function freeSpace(home: string): Promise<{ home: string; bytes: number }> {
+  let nearest = home;
+  while (!existsSync(nearest)) nearest = dirname(nearest);
+  try {
+    if (!(await stat(nearest)).isDirectory()) throw new Error(`${nearest} is not a folder`);
+    await access(nearest, constants.W_OK | constants.X_OK);
+    const { bavail, bsize } = await statfs(nearest);
+    return { home, bytes: bavail * bsize };
+  } catch (error) {
+    throw new Error(
+      `Cannot write to ${home}: ${messageOf(error)}. Set MUSTER_HOME to a folder of your own.`,
+    );
+  }
+}
+
+function judgeSpace({ home, bytes }: { home: string; bytes: number }): Result {
+  if (bytes >= GIB) return ok(`${home}, with ${Math.floor(bytes / GIB)} GiB free`);
+  return (bytes < 50 * MIB ? fail : warn)(
+    `${home} has only ${Math.floor(bytes / MIB)} MiB free, and each workspace is a copy of the ` +
+      "project. Run `muster gc`, or set MUSTER_HOME to a folder on another disk.",
+  );
+}
+
+function judgeVariables(env: Environment): Result {
+  const slips = mistypedVariables(env).map(
+    ({ name, nearest }) => `${name} is not a setting, and is ignored. Did you mean ${nearest}?`,
+  );
+  return slips.length > 0 ? warn(slips.join(" ")) : ok("valid");
+}
+
+function judgeModels(settings: Settings, env: Environment): Result {
+  const model = settings.model ?? defaultModel(env);
+  if (model === undefined) {
+    const variables = Object.values(PROVIDERS).flatMap(({ defaultId, keyVariables }) =>
+      defaultId ? keyVariables.slice(0, 1) : [],
+    );
+    return (settings.agent ? warn : fail)(
+      `No model is chosen. Set one of ${variables.join(", ")}, or name a model with MUSTER_MODEL.`,
+    );
+  }
+  const names = new Set([model, settings.worker_model ?? model, settings.review_model ?? model]);
+  const described = [...names].map((name) => {
+    requireKey(name, env);
+    requireBaseUrl(name, settings.base_url);
+    const hasKey = keyOf(parseModelName(name).provider, env) !== undefined;
+    return `${name} (${hasKey ? "its key is set, and was not tried" : "with no key"})`;
+  });
+  return ok(described.join(", "));
+}
+
+function judgeBase({ commit, leftOut }: { commit: string; leftOut: string[] }): Result {
+  const short = commit.slice(0, 12);
+  if (leftOut.length === 0) return ok(short);
+  return warn(
+    `${short}, which leaves out uncommitted changes to ${leftOut.length} ` +
+      `${leftOut.length === 1 ? "path" : "paths"}. Commit them, or use --from working-tree.`,
+  );
+}
+
+function judgeCommands({ setup, check }: Settings, inferred: Inferred): Finding[] {
+  const describe = (commands: string, given: unknown): Result =>
+    ok(given === undefined ? `${commands} (inferred)` : commands);
+  const checks = check ?? inferred.checks;
+  const unchecked = warn(
+    "None, so a run's work would be unchecked. Set check in muster.toml, or give --check.",
+  );
+  return [
+    { name: "setup", ...describe((setup ?? inferred.setup) || "none", setup) },
+    { name: "checks", ...(checks.length > 0 ? describe(checks.join("; "), check) : unchecked) },
+  ];
+}

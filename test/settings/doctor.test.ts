@@ -1,0 +1,72 @@
+import { chmodSync, existsSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { doctor } from "../../src/operations/doctor.ts";
+import { makeCheckout } from "../support/checkout.ts";
+
+const KEY = { ANTHROPIC_API_KEY: "dummy-key" };
+
+async function diagnose(checkout, env = {}, cwd = checkout.top) {
+  const { ok, findings } = await doctor({ cwd, env: { ...checkout.env, ...env } });
+  const lines = findings.map(({ name, status, text }) => [name, `${status}: ${text}`]);
+  return { ok, ...Object.fromEntries(lines) };
+}
+
+test("a sound set-up passes, without showing the key or making anything", async () => {
+  const checkout = makeCheckout({ "package.json": '{"scripts": {"test": "node --test"}}' });
+  const found = await diagnose(checkout, KEY);
+  expect(found).toMatchObject({
+    ok: true,
+    node: `ok: ${process.versions.node}`,
+    repository: `ok: ${checkout.top}`,
+    settings: "ok: valid",
+    model: expect.stringMatching(/^ok: anthropic\/.*was not tried/),
+    setup: "ok: none (inferred)",
+    checks: "ok: npm test (inferred)",
+  });
+  expect(JSON.stringify(found)).not.toContain("dummy-key");
+  expect(existsSync(checkout.env.MUSTER_HOME)).toBe(false);
+});
+
+test.each([
+  [{}, "model", /^fail: No model .*ANTHROPIC_API_KEY/],
+  [{ ...KEY, MUSTER_REVIEW_MODEL: "openai/a" }, "model", /^fail: .*OPENAI_API_KEY/],
+  [{ MUSTER_MODEL: "compatible/a" }, "model", /^fail: .*--base-url/],
+  [{ ...KEY, MUSTER_JOBS: "many" }, "settings", /^fail: MUSTER_JOBS/],
+  [{ ...KEY, MUSTER_FROM: "nowhere" }, "base", /^fail: "nowhere" names no commit/],
+])("with %j, the %s fails", async (env, name, text) => {
+  const found = await diagnose(makeCheckout(), env);
+  expect(found).toMatchObject({ ok: false, [name]: expect.stringMatching(text) });
+});
+
+test("a mistyped variable, uncommitted work and no checks are only warnings", async () => {
+  const checkout = makeCheckout();
+  checkout.write({ "new.txt": "" });
+  const others = { MUSTER_PORT: "1", MUSTER_BASE: "a", MUSTER_DEBUG: "1", MUSTER_API_KEY: "a" };
+  expect(await diagnose(checkout, { ...KEY, ...others, MUSTER_JOB: "2" })).toMatchObject({
+    ok: true,
+    settings: "warn: MUSTER_JOB is not a setting, and is ignored. Did you mean MUSTER_JOBS?",
+    base: expect.stringMatching(/^warn: .* 1 path\./),
+    checks: expect.stringMatching(/^warn: .*unchecked/),
+  });
+});
+
+test("outside a repository, the rest is still tested", async () => {
+  const checkout = makeCheckout();
+  const MUSTER_HOME = join(checkout.top, "README.md/state");
+  expect(await diagnose(checkout, { ...KEY, MUSTER_HOME }, checkout.env.HOME)).toMatchObject({
+    ok: false,
+    repository: expect.stringMatching(/^fail: .*not a git repository/),
+    home: expect.stringMatching(/^fail: .*README.md is not a folder/),
+    model: expect.stringMatching(/^ok/),
+  });
+});
+
+test("an old git and a missing bash are named", async () => {
+  const checkout = makeCheckout({ "bin/git": "#!/bin/sh\necho git version 2.9.5\n" });
+  chmodSync(join(checkout.top, "bin/git"), 0o755);
+  expect(await diagnose(checkout, { ...KEY, PATH: join(checkout.top, "bin") })).toMatchObject({
+    git: "fail: 2.9.5 is too old. Install git 2.38 or newer.",
+    bash: "fail: bash was not found on the PATH. Install it.",
+  });
+});
