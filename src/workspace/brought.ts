@@ -7,11 +7,13 @@ import { listTouched, type RawPath, readablePath } from "./staging.ts";
 
 /** How a copy's folder differs from its index. */
 export interface Survey {
-  /** Ignored ones included. A wholly untracked folder is one entry, ending in a slash. */
+  /** Ignored ones included. A large folder, or a tool's own, is one entry, ending in a slash. */
   untracked: string[];
   /** A fingerprint of each tracked file that may have changed. */
   touched: Record<RawPath, string>;
 }
+
+export const NO_DIFFERENCE: Survey = { untracked: [], touched: {} };
 
 const TOOL_FOLDERS = /^(node_modules|\.venv|venv|__pycache__|target|.+\.egg-info)$/;
 const MOST_FILES_BY_NAME = 100;
@@ -24,38 +26,33 @@ export async function fingerprint(directory: string, path: RawPath): Promise<str
   return `${stats.mode} ${createHash("sha256").update(content).digest("hex")}`;
 }
 
-export async function survey(git: Git): Promise<Survey> {
-  const [untracked, differing] = await Promise.all([
+/** How the folder differs from the index, apart from what an `earlier` survey found. */
+export async function survey(git: Git, earlier: Survey = NO_DIFFERENCE): Promise<Survey> {
+  const [listed, differing] = await Promise.all([
     git.fields(["ls-files", "-z", "--others", "--directory"]),
     listTouched(git),
   ]);
+  const known = new Set(earlier.untracked);
+  const untracked: string[] = [];
+  for (const path of listed) untracked.push(...(await itemize(git.directory, path, known)));
   const touched: Survey["touched"] = {};
-  for (const { path } of differing) touched[path] = await fingerprint(git.directory, path);
+  for (const { path } of differing) {
+    if (!Object.hasOwn(earlier.touched, path))
+      touched[path] = await fingerprint(git.directory, path);
+  }
   return { untracked, touched };
 }
 
-/** What `after` has that `before` had not. */
-export async function broughtBetween(
-  directory: string,
-  before: Survey,
-  after: Survey,
-): Promise<Survey> {
-  const known = new Set(before.untracked);
-  const untracked: string[] = [];
-  for (const path of after.untracked) {
-    if (!known.has(path)) untracked.push(...(await itemize(directory, path)));
-  }
-  const touched = Object.entries(after.touched).filter(([path]) => !(path in before.touched));
-  return { untracked, touched: Object.fromEntries(touched) };
-}
-
 /** Names a small folder's files singly, so that a file which an agent adds there is saved. */
-async function itemize(directory: string, path: string): Promise<string[]> {
+async function itemize(directory: string, path: string, known: Set<string>): Promise<string[]> {
+  if (known.has(path)) return [];
   if (!path.endsWith("/") || TOOL_FOLDERS.test(basename(path))) return [path];
   const found: string[] = [];
+  const holdsKnown = [...known].some((other) => other.startsWith(path));
   for (const entry of await readdir(join(directory, path), { withFileTypes: true })) {
-    found.push(...(await itemize(directory, path + entry.name + (entry.isDirectory() ? "/" : ""))));
-    if (found.length > MOST_FILES_BY_NAME) return [path];
+    const child = path + entry.name + (entry.isDirectory() ? "/" : "");
+    found.push(...(await itemize(directory, child, known)));
+    if (found.length > MOST_FILES_BY_NAME && !holdsKnown) return [path];
   }
   return found;
 }

@@ -3,7 +3,7 @@ import { mkdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { codeOf, MusterError } from "../errors.ts";
-import { broughtBetween, fingerprint, ignoreRules, type Survey, survey } from "./brought.ts";
+import { fingerprint, ignoreRules, NO_DIFFERENCE, type Survey, survey } from "./brought.ts";
 import { copyIgnoredFiles } from "./copied-files.ts";
 import { readIfPresent, removeAll, replaceFile, statOf, writingTo } from "./disk.ts";
 import { type Git, GitError } from "./git.ts";
@@ -61,7 +61,7 @@ export class RunCopy implements Copy {
       const links = await listSubmodules(run.git, files);
       await fill(run, this.#tree, { head, files, storage, config });
       const submodules = await this.#submodules.fill(links);
-      await this.#save({ given: files, submodules, brought: { untracked: [], touched: {} } });
+      await this.#save({ given: files, submodules, brought: NO_DIFFERENCE });
     });
   }
 
@@ -71,6 +71,8 @@ export class RunCopy implements Copy {
       const plan = await planSetup(this.#run, request);
       if (!plan.command && plan.files.length === 0) return null;
 
+      // What setup does to submodules is accepted below, so nothing else may be there to accept.
+      if (!state.beforeSetup) await this.#submodules.requireUnchanged(state.submodules);
       const before = state.beforeSetup ?? (await survey(this.#tree.git));
       const fresh = !state.beforeSetup && isEmpty(before);
       await this.#save({ ...state, beforeSetup: before });
@@ -84,13 +86,11 @@ export class RunCopy implements Copy {
         directory: this.directory,
         fresh,
         run: (command) => request.run(command),
-        look: async () => broughtBetween(this.directory, before, await survey(this.#tree.git)),
+        look: () => survey(this.#tree.git, before),
       });
       await this.#save({
         given: state.given,
-        submodules: isEmpty(before)
-          ? await this.#submodules.accept(state.submodules)
-          : state.submodules,
+        submodules: await this.#submodules.accept(state.submodules),
         brought: {
           untracked: [...new Set([...state.brought.untracked, ...copied, ...brought.untracked])],
           touched: { ...state.brought.touched, ...brought.touched },

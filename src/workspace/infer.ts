@@ -132,11 +132,10 @@ async function python(project: Project): Promise<Inferred> {
   if (!project.has("uv.lock")) {
     return { setup: undefined, checks: hasTests ? ["python3 -m pytest"] : [] };
   }
-  // `--with` also serves a project that lists pytest only under an extra, or not at all.
-  const inDevGroup = /^\[package\.dev-dependencies\][^]*?name = "pytest"/m.test(
-    await project.read("uv.lock"),
-  );
-  const check = inDevGroup ? "uv run pytest" : "uv run --with pytest pytest";
+  // `--with` serves a project that lists pytest only under an extra, or not at all.
+  const inDevGroup = /^\[package\.dev-dependencies\](\r?\n.+)*?name = "pytest"/m;
+  const installed = inDevGroup.test(await project.read("uv.lock"));
+  const check = installed ? "uv run pytest" : "uv run --with pytest pytest";
   return { setup: "uv sync --frozen", checks: hasTests ? [check] : [] };
 }
 

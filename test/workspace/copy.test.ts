@@ -6,7 +6,9 @@ import { openRun } from "./open-run.ts";
 
 test("a copy is a clean repository with the person's history and identity", async () => {
   const { sh, base, changed } = await openRun();
-  expect(await sh("git status --porcelain; git rev-parse HEAD; git config user.name")).toBe(`${base}\nTest`);
+  expect(await sh("git status --porcelain; git rev-parse HEAD; git config user.name")).toBe(
+    `${base}\nTest`,
+  );
   expect(await changed()).toEqual([]);
 });
 
@@ -17,11 +19,20 @@ test("files that differ from the head show as uncommitted", async () => {
 });
 
 test("a snapshot sees every kind of change, whatever was done to .git", async () => {
-  const { sh, changed } = await openRun(makeCheckout({ a: "1", b: "1", c: "1", "d/e": "1", x: "1" }));
+  const { sh, changed } = await openRun(
+    makeCheckout({ a: "1", b: "1", c: "1", "d/e": "1", x: "1" }),
+  );
   await sh(`printf 2 > a; rm b c; mkdir c; echo > c/in; rm -r d; ln -s c d; chmod +x x
     git add -A; git commit -qm mine; rm -rf .git; echo > 'new *"é'`);
   expect(await changed()).toEqual([
-    "changed a", "deleted b", "deleted c", "added c/in", "added d", "deleted d/e", 'added new *"é', "changed x",
+    "changed a",
+    "deleted b",
+    "deleted c",
+    "added c/in",
+    "added d",
+    "deleted d/e",
+    'added new *"é',
+    "changed x",
   ]);
 });
 
@@ -50,7 +61,14 @@ test("nested repositories are stored as files, and nothing that a workspace conf
     git -C $d add f; git -C $d -c user.name=a -c user.email=a@b commit -qm one; done
     for d in . lib; do git -C $d config core.fsmonitor 'touch ${mark}'
     git -C $d config filter.x.clean 'touch ${mark}'; done; echo '* filter=x' > .gitattributes`);
-  const expected = ["added .gitattributes", "deleted README.md", "added README.md/f", "added f", "added lib/f", "added lib/inner/f"];
+  const expected = [
+    "added .gitattributes",
+    "deleted README.md",
+    "added README.md/f",
+    "added f",
+    "added lib/f",
+    "added lib/inner/f",
+  ];
   expect(await changed()).toEqual(expected);
   expect(await changed()).toEqual(expected);
   await copy.setFiles(base);
@@ -59,7 +77,9 @@ test("nested repositories are stored as files, and nothing that a workspace conf
 });
 
 test("setFiles replaces the files and leaves ignored ones", async () => {
-  const { copy, edit, commitWith, sh, repository } = await openRun(makeCheckout({ ".gitignore": "*.log", a: "1" }));
+  const { copy, edit, commitWith, sh, repository } = await openRun(
+    makeCheckout({ ".gitignore": "*.log", a: "1" }),
+  );
   const wanted = await commitWith({ a: "2", b: "2" });
   edit({ a: "3", stray: "", "x.log": "" });
   await copy.setFiles(wanted);
@@ -94,8 +114,13 @@ test("sixteen copies can be made at once", async () => {
 });
 
 function withSubmodules() {
-  const [checkout, outer, inner] = [makeCheckout(), makeCheckout({ o: "1" }), makeCheckout({ i: "1" })];
-  const submodule = (where, ...args) => where.git("-c", "protocol.file.allow=always", "submodule", ...args);
+  const [checkout, outer, inner] = [
+    makeCheckout(),
+    makeCheckout({ o: "1" }),
+    makeCheckout({ i: "1" }),
+  ];
+  const submodule = (where, ...args) =>
+    where.git("-c", "protocol.file.allow=always", "submodule", ...args);
   submodule(outer, "add", inner.top, "inner");
   outer.commit({});
   submodule(checkout, "add", outer.top, "deps/outer");

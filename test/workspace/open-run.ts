@@ -13,7 +13,11 @@ export async function openRun(checkout = makeCheckout(), name = "run") {
   const copy = repository.copy("work/root");
   await copy.create(base);
   const run = async (command) => {
-    const done = spawnSync("bash", ["-ec", command], { cwd: copy.directory, env, encoding: "utf8" });
+    const done = spawnSync("bash", ["-ec", command], {
+      cwd: copy.directory,
+      env,
+      encoding: "utf8",
+    });
     return { exit: done.status, output: done.stdout + done.stderr, ending: "exited" };
   };
   const sh = async (command) => {

@@ -1,0 +1,114 @@
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { pruneSetupCache } from "../../src/workspace/setup-cache.ts";
+import { makeCheckout } from "../support/checkout.ts";
+import { openRun } from "./open-run.ts";
+
+const INSTALL = `mkdir -p node_modules/.bin app/node_modules; echo 1 > node_modules/a; echo 2 > app/node_modules/b
+  echo "$PWD/x" > node_modules/.bin/tool; ln -sf "$PWD/app" node_modules/app`;
+const monorepo = () => makeCheckout({ "app/index.js": "" });
+
+test("a later run takes setup's result from the cache, as files of its own", async () => {
+  const checkout = monorepo();
+  const firsts = await Promise.all(["a", "b", "c"].map((name) => openRun(checkout, name)));
+  await Promise.all(firsts.map((one) => one.setUp(INSTALL)));
+  for (const one of firsts) await one.sh("echo spoiled > node_modules/a");
+  const { setUp, sh, copy, changed } = await openRun(checkout, "later");
+  expect(await setUp(INSTALL)).toBeNull();
+  expect(
+    await sh(
+      "cat node_modules/a app/node_modules/b node_modules/.bin/tool; readlink node_modules/app",
+    ),
+  ).toBe(`1\n2\n${copy.directory}/x\n${copy.directory}/app`);
+  expect(await sh("find node_modules -type f -links +1; git status --porcelain")).toBe("");
+  expect(await changed()).toEqual([]);
+});
+
+test.for([
+  ["failed", `${INSTALL}; exit 1`, {}],
+  ["made more than node_modules", `${INSTALL}; mkdir .venv`, {}],
+  ["ran where someone had worked", INSTALL, { "app/index.js": "edited" }],
+])("a setup that %s is not cached", async ([, command, edits]) => {
+  const checkout = monorepo();
+  const first = await openRun(checkout, "first");
+  first.edit(edits);
+  await first.setUp(command);
+  expect(await (await openRun(checkout, "second")).setUp(command)).toMatchObject({ command });
+});
+
+test("npm installs with no lockfile left behind, and only its inputs change the cache key", async () => {
+  const manifest = (version) => JSON.stringify({ version, workspaces: ["lib"] });
+  const checkout = makeCheckout({
+    "package.json": manifest("1.0.0"),
+    "lib/package.json": '{"name":"lib"}',
+  });
+  Object.assign(checkout.env, { npm_config_offline: "true", npm_config_update_notifier: "false" });
+  const first = await openRun(checkout, "first");
+  expect(await first.setUp(undefined)).toMatchObject({ exit: 0 });
+  expect(await first.sh("ls")).toBe("lib\nnode_modules\npackage.json");
+  checkout.commit({ "lib/index.js": "console.log('found')" });
+  const second = await openRun(checkout, "second");
+  expect(await second.setUp(undefined)).toBeNull();
+  expect(await second.sh(`node -e 'require("lib")'`)).toBe("found");
+  checkout.commit({ "package.json": manifest("2.0.0") });
+  expect(await (await openRun(checkout, "third")).setUp(undefined)).toMatchObject({ exit: 0 });
+});
+
+test("what setup brought or changed stays out of snapshots until an agent changes it", async () => {
+  const { setUp, edit, changed } = await openRun(
+    makeCheckout({ port: "1", ".gitignore": "node_modules" }),
+  );
+  edit({ "new/mine": "" });
+  await setUp(
+    "mkdir node_modules new/node_modules gen; touch {.,new}/node_modules/a 'gen/[x] '; echo 2 > port",
+  );
+  edit({ "gen/mine": "", ".gitignore": "" });
+  expect(await changed()).toEqual(["changed .gitignore", "added gen/mine", "added new/mine"]);
+  edit({ port: "3" });
+  expect(await changed()).toContain("changed port");
+});
+
+test("what a cut-off setup left stays out of snapshots too", async () => {
+  const { setUp, sh, changed } = await openRun(monorepo());
+  const run = async (command) => Promise.reject(new Error(await sh(command)));
+  await expect(setUp(INSTALL, { run })).rejects.toThrow();
+  await setUp("true");
+  expect(await changed()).toEqual([]);
+});
+
+test("files named by copy or .worktreeinclude are copied, and never saved", async () => {
+  const checkout = makeCheckout({
+    ".gitignore": ".env*\ndata\n*.key",
+    ".worktreeinclude": "*.key\r\n",
+  });
+  checkout.write({
+    ".env": "1",
+    "data/x/y": "2",
+    "deep/a.key": "3",
+    ".env.other": "",
+    "../shared": "4",
+  });
+  symlinkSync(join(checkout.root, "shared"), join(checkout.top, "linked"));
+  const { setUp, sh, changed, read } = await openRun(checkout);
+  expect(await setUp("", { copy: ["./.env", "data/", "link*"] })).toBeNull();
+  expect(await sh("cat .env data/x/y deep/a.key linked; test ! -e .env.other")).toBe("1234");
+  await sh("echo > .env; echo > linked");
+  expect([read(".env"), read("linked"), await changed()]).toEqual(["1", "4", []]);
+});
+
+test("pruning frees only results that have gone unused", async () => {
+  const { setUp, options, copy, base } = await openRun(monorepo());
+  await setUp(INSTALL);
+  expect(await pruneSetupCache(options.cacheDirectory, 60_000)).toBe(0);
+  expect(await pruneSetupCache(options.cacheDirectory, 0)).toBeGreaterThan(0);
+  await copy.create(base);
+  expect(await setUp(INSTALL)).toMatchObject({ exit: 0 });
+});
+
+test("a setup that runs out of disk says so", async () => {
+  const { setUp } = await openRun();
+  await expect(setUp("echo 'ENOSPC: no space left on device'; exit 1")).rejects.toThrow(
+    "The disk is full",
+  );
+});
