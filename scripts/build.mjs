@@ -79,12 +79,10 @@ async function declarations() {
     for (const name of reached) {
       const text = await readFile(join(emitted, name), "utf8");
       for (const [, from] of text.matchAll(/^[^*\n]*?(?:\bfrom |\bimport[ (])"([^"]+)"/gm)) {
-        if (from.startsWith(".")) reached.add(join(dirname(name), from.replace(/ts$/, "d.ts")));
-        else if (!from.startsWith("node:")) {
-          throw new Error(
-            `The library's types reach ${from} in ${name}, and users do not have it.`,
-          );
+        if (!from.startsWith(".")) {
+          throw new Error(`The library's types reach ${from} in ${name}, and users may lack it.`);
         }
+        reached.add(join(dirname(name), from.replace(/ts$/, "d.ts")));
       }
       files.set(join("types", name), text.replace(/("\.\.?\/[^"]+)\.ts"/g, '$1.js"'));
     }

@@ -16,7 +16,7 @@ import {
 import { homeOf } from "../settings/home.ts";
 import { loadSettings, mistypedVariables } from "../settings/layers.ts";
 import type { Settings } from "../settings/settings.ts";
-import { findCheckout, resolveBase } from "../workspace/checkout.ts";
+import { type Base, findCheckout, resolveBase } from "../workspace/checkout.ts";
 import { type Inferred, inferProject } from "../workspace/infer.ts";
 
 export interface Finding {
@@ -40,49 +40,34 @@ const ok = (text: string): Result => ({ status: "ok", text });
 const warn = (text: string): Result => ({ status: "warn", text });
 const fail = (text: string): Result => ({ status: "fail", text });
 
-/** Tests what a run relies on. It changes nothing and calls no model. */
+/** Tests what a run relies on. It changes no file and calls no model. */
 export async function doctor({ cwd, env }: { cwd: string; env: Environment }): Promise<Diagnosis> {
   const findings: Finding[] = [];
-  /** Gives what the test found, or undefined if it threw, so that what needs it is left out. */
-  async function examine<T>(
-    name: string,
-    find: () => T | Promise<T>,
-    judge: (found: T) => Result,
-  ): Promise<T | undefined> {
+  const examine = async (name: string, test: () => Result | Promise<Result>): Promise<void> => {
     try {
-      const found = await find();
-      findings.push({ name, ...judge(found) });
-      return found;
+      findings.push({ name, ...(await test()) });
     } catch (error) {
       findings.push({ name, ...fail(messageOf(error)) });
-      return undefined;
     }
-  }
+  };
+  // If one of these fails, its own finding says why, and those that need it are left out.
+  const checkout = findCheckout(cwd, env);
+  const top = await checkout.catch(() => undefined);
+  const loaded = loadSettings({ given: {}, checkout: top ?? cwd, env, cwd });
+  const settings = await loaded.catch(() => undefined);
 
-  findings.push({ name: "node", ...atLeast("Node", process.versions.node, "20.20") });
-  const git = await examine(
-    "git",
-    () => versionOf("git", env),
-    (version) => atLeast("git", version, "2.38"),
-  );
-  await examine("bash", () => versionOf("bash", env), ok);
-  await examine("home", () => freeSpace(homeOf(env)), judgeSpace);
-  const checkout = git && (await examine("repository", () => findCheckout(cwd, env), ok));
-  const settings = await examine(
-    "settings",
-    () => loadSettings({ given: {}, checkout: checkout ?? cwd, env, cwd }),
-    () => judgeVariables(env),
-  );
-  if (settings)
-    await examine(
-      "model",
-      () => judgeModels(settings, env),
-      (result) => result,
-    );
-  if (settings && checkout) {
-    const base = await examine("base", () => resolveBase(checkout, settings.from, env), judgeBase);
-    if (base)
-      findings.push(...judgeCommands(settings, await inferProject(checkout, base.commit, env)));
+  await examine("node", () => atLeast("Node", process.versions.node, "20.20"));
+  await examine("git", async () => atLeast("git", await versionOf("git", env), "2.38"));
+  await examine("bash", async () => ok(await versionOf("bash", env)));
+  await examine("home", async () => judgeSpace(await freeSpace(homeOf(env))));
+  await examine("repository", () => checkout.then(ok));
+  await examine("settings", () => loaded.then(() => judgeVariables(env)));
+  if (settings) await examine("model", () => judgeModels(settings, env));
+  if (settings && top) {
+    const resolved = resolveBase(top, settings.from, env);
+    await examine("base", () => resolved.then(judgeBase));
+    const base = await resolved.catch(() => undefined);
+    if (base) findings.push(...judgeCommands(settings, await inferProject(top, base.commit, env)));
   }
   return { ok: findings.every(({ status }) => status !== "fail"), findings };
 }
@@ -153,7 +138,7 @@ function judgeModels(settings: Settings, env: Environment): Result {
   return ok(described.join(", "));
 }
 
-function judgeBase({ commit, leftOut }: { commit: string; leftOut: string[] }): Result {
+function judgeBase({ commit, leftOut }: Base): Result {
   const short = commit.slice(0, 12);
   if (leftOut.length === 0) return ok(short);
   return warn(

@@ -1,5 +1,5 @@
 // Vitest's global set-up. Each run builds its own copy of the command, so two runs cannot collide.
-import { execFileSync } from "node:child_process";
+import { spawnSync } from "node:child_process";
 import { copyFileSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 
@@ -9,19 +9,17 @@ export default function setup(project) {
   const cache = join(root, "node_modules/.cache");
   mkdirSync(cache, { recursive: true });
   const folder = mkdtempSync(join(cache, "muster-"));
+  copyFileSync(join(root, "package.json"), join(folder, "package.json"));
   const dist = join(folder, "dist");
-  const remove = () => rmSync(folder, { recursive: true, force: true });
+
+  // A broken build fails only the tests that start the command.
   const build = () => {
-    execFileSync(process.execPath, [join(root, "scripts/build.mjs"), dist, "--quick"]);
+    const args = [join(root, "scripts/build.mjs"), dist, "--quick"];
+    const { status, stderr } = spawnSync(process.execPath, args, { encoding: "utf8" });
+    const failure = stderr || `The build's exit code was ${status}.`;
+    project.provide("build", status === 0 ? { cli: join(dist, "cli.js") } : { failure });
   };
-  try {
-    copyFileSync(join(root, "package.json"), join(folder, "package.json"));
-    build();
-  } catch (error) {
-    remove();
-    throw error;
-  }
-  project.provide("cli", join(dist, "cli.js"));
+  build();
   project.onTestsRerun(build);
-  return remove;
+  return () => rmSync(folder, { recursive: true, force: true });
 }

@@ -18,8 +18,15 @@ export async function until(what, test) {
   }
 }
 
+/** The path of the command that was built for this run of the tests. */
+export function builtCli() {
+  const { cli, failure } = inject("build");
+  if (failure) throw new Error(`The command did not build.\n${failure}`);
+  return cli;
+}
+
 function startCommand(args, { cwd, env, input }) {
-  const child = spawn(process.execPath, [inject("cli"), ...args], { cwd, env });
+  const child = spawn(process.execPath, [builtCli(), ...args], { cwd, env });
   const output = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"]) {
     child[name].setEncoding("utf8").on("data", (text) => {
