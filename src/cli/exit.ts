@@ -1,3 +1,4 @@
+import { inspect } from "node:util";
 import type { Environment } from "../environment.ts";
 import { codeOf, MusterError, messageOf } from "../errors.ts";
 import type { RunStatus } from "../views/views.ts";
@@ -26,7 +27,7 @@ function explain(error: unknown): string {
 export function reportError(error: unknown, stderr: Output, env: Environment): number {
   stderr.lines([`${stderr.style.red("muster:")} ${printable(explain(error))}`]);
   if (env.MUSTER_DEBUG === "1") {
-    stderr.lines([printable(process.getBuiltinModule("node:util").inspect(error))]);
+    stderr.lines([printable(inspect(error))]);
   }
   return error instanceof MusterError && error.kind === "input" ? EXIT.usage : EXIT.failed;
 }

@@ -23,18 +23,25 @@ async function watch(
     const elapsedMs = run.elapsedMs + (run.status === "running" ? now - seenAt : 0);
     return renderProgress({ ...run, elapsedMs }, screen, { rows, now });
   });
+  let hasTrail = false;
   const onEvent = (event: RunEvent): void => {
-    if (event.at >= since && isNotable(event, run)) region.printAbove(trailLine(event, screen));
+    if (event.at < since || !isNotable(event, run)) return;
+    region.printAbove(trailLine(event, screen));
+    hasTrail = true;
   };
   const onChange = (changed: RunView): void => {
     run = changed;
     seenAt = Date.now();
   };
-  signal.addEventListener("abort", () => region.close());
+  const close = (): void => {
+    if (hasTrail) region.printAbove("");
+    region.close();
+  };
+  signal.addEventListener("abort", close);
   try {
     return await muster.wait({ run: run.run }, { after: 0, signal, onEvent, onChange });
   } finally {
-    region.close();
+    close();
   }
 }
 
@@ -53,6 +60,7 @@ export async function follow(
   const ended = await withMuster(invocation, async (muster, signal) => {
     const run = await begin(muster);
     id = run.run;
+    signal.throwIfAborted();
     screen.lines(renderOpening(run, screen));
     return watch(muster, run, { screen, since, signal });
   });

@@ -17,7 +17,8 @@ export async function withMuster<T>(
   const signal = catchInterrupts();
   const interrupted = once(signal, "abort").then((): typeof INTERRUPTED => INTERRUPTED);
   try {
-    return await Promise.race([interrupted, work(muster, signal)]);
+    const result = await Promise.race([interrupted, work(muster, signal)]);
+    return signal.aborted ? INTERRUPTED : result;
   } finally {
     await muster.close();
   }

@@ -1,4 +1,7 @@
+import type { RunEvent } from "../../records/event.ts";
 import { settingsFromFlags } from "../../settings/layers.ts";
+import type { Muster } from "../../views/api.ts";
+import type { RunView } from "../../views/views.ts";
 import { follow } from "../follow.ts";
 import type { Invocation } from "../invocation.ts";
 import { perform } from "../open.ts";
@@ -17,5 +20,13 @@ export default async function run(
   };
   if (dryRun) return perform(invocation, (muster) => muster.preview(input), renderPreview);
   if (!detach) return follow(invocation, (muster) => muster.start(input));
-  return perform(invocation, (muster) => muster.start({ ...input, detach }), renderDetached);
+  const notices: RunEvent[] = [];
+  const startDetached = async (muster: Muster): Promise<RunView> => {
+    const view = await muster.start({ ...input, detach });
+    for await (const event of muster.log({ target: view.run })) {
+      if (event.kind === "notice") notices.push(event);
+    }
+    return view;
+  };
+  return perform(invocation, startDetached, (view, page) => renderDetached(view, page, notices));
 }

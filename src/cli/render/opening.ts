@@ -1,8 +1,10 @@
+import type { RunEvent } from "../../records/event.ts";
 import type { Preview } from "../../views/api.ts";
 import type { RunView } from "../../views/views.ts";
 import { oneLine, printableJson } from "../terminal/printable.ts";
 import type { Page } from "../terminal/style.ts";
 import { cut } from "../terminal/width.ts";
+import { trailLine } from "./event.ts";
 import { type Field, paragraphs, renderFields } from "./fields.ts";
 import { duration } from "./quantities.ts";
 
@@ -36,9 +38,10 @@ export function renderOpening(run: RunView, page: Page): string[] {
   ];
 }
 
-export function renderDetached(run: RunView, page: Page): string[] {
+export function renderDetached(run: RunView, page: Page, notices: RunEvent[] = []): string[] {
   return [
     ...renderOpening(run, page),
+    ...notices.map((notice) => trailLine(notice, page)),
     `It goes on in the background. Follow it with \`muster wait ${run.run}\`.`,
   ];
 }
