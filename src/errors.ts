@@ -24,3 +24,7 @@ export function messageOf(error: unknown): string {
 export function codeOf(error: unknown): string | undefined {
   return error instanceof Error && "code" in error ? String(error.code) : undefined;
 }
+
+export function isRefusal(error: unknown): error is MusterError {
+  return error instanceof MusterError && error.kind === "refused";
+}

@@ -1,10 +1,26 @@
 import type { Environment } from "./environment.ts";
+import type { LanguageModel } from "./model/language-model.ts";
+import { musterOf } from "./operations/muster.ts";
+import { openContext } from "./operations/open.ts";
 import type { Muster } from "./views/api.ts";
 
+export { MusterError } from "./errors.ts";
+export type { RunEvent } from "./records/event.ts";
+export type { Settings } from "./settings/settings.ts";
+export type { Muster } from "./views/api.ts";
+export type { DecisionView, RunView, TaskView } from "./views/views.ts";
+
 export interface MusterOptions {
+  /** A folder of the checkout. By default, the process's. */
   cwd?: string;
+  /** Where keys, settings and `MUSTER_HOME` are read, and what commands inherit. */
   env?: Environment;
-  model?: object;
+  /** An AI SDK language model, for the runs that this instance starts and serves. */
+  model?: LanguageModel;
 }
 
-export declare function openMuster(options?: MusterOptions): Promise<Muster>;
+/** Opens the store. Call `close` on the result when done. */
+export async function openMuster(options: MusterOptions = {}): Promise<Muster> {
+  const { cwd = process.cwd(), env = process.env, model } = options;
+  return musterOf(await openContext({ cwd, env, model }));
+}

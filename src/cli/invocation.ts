@@ -1,4 +1,5 @@
 import type { Environment } from "../environment.ts";
+import type { LanguageModel } from "../model/language-model.ts";
 import type { Output } from "./terminal/output.ts";
 import { printableJson } from "./terminal/printable.ts";
 import type { Page } from "./terminal/style.ts";
@@ -14,7 +15,7 @@ export interface Context {
 export interface Invocation extends Context {
   json: boolean;
   /** An AI SDK language model to use in place of the one that the settings name. */
-  model?: object;
+  model?: LanguageModel;
 }
 
 /** Where text for a person goes: with `--json`, stdout holds nothing but JSON. */

@@ -2,6 +2,7 @@ import type { LanguageModelV4 } from "@ai-sdk/provider";
 import type { Environment } from "../environment.ts";
 import { MusterError } from "../errors.ts";
 import { chatFetch, chatNotes, openRouterFetch } from "./chat-quirks.ts";
+import type { LanguageModel } from "./language-model.ts";
 import type { Model } from "./model.ts";
 import { findListing } from "./prices.ts";
 import { keyOf, keyProblem, type Provider, parseModelName, requireBaseUrl } from "./providers.ts";
@@ -71,14 +72,6 @@ async function load(
       })(id);
     }
   }
-}
-
-/** An AI SDK language model, described loosely so that any release of its package fits. */
-export interface LanguageModel {
-  readonly specificationVersion: "v3" | "v4";
-  readonly provider: string;
-  readonly modelId: string;
-  doStream(options: never): PromiseLike<unknown>;
 }
 
 export function adoptModel(model: LanguageModel): Model {

@@ -1,5 +1,6 @@
 import type { Effort } from "../model/model.ts";
 import { NO_USAGE, type Usage } from "../model/usage.ts";
+import type { Addressee } from "./decision.ts";
 
 /** `steered` was told to wrap up at the step limit, and did. `aborted` did not, or was stuck. */
 export type Outcome = "completed" | "steered" | "aborted" | "stopped" | "error";
@@ -12,6 +13,15 @@ export type Activity =
   | { kind: "compacting" }
   | { kind: "picking-model" };
 
+export interface Question {
+  to: Addressee | "parent";
+  text: string;
+  options: string[];
+  recommended: string | null;
+  /** Null while it is the parent's to answer. */
+  decision: string | null;
+}
+
 /** One stretch of an agent's work, from a start or a resume to an outcome. */
 export interface Attempt {
   number: number;
@@ -19,7 +29,7 @@ export interface Attempt {
   result: string | null;
   error: string | null;
   /** A question that it asked, until the answer comes. */
-  question: string | null;
+  question: Question | null;
   /** The ref that holds its work, if that did not land. */
   kept: string | null;
   steps: number;

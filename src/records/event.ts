@@ -28,6 +28,8 @@ export type Happening =
   /** `tree` is `old-tests` with the old versions of changed tests, and `base` without the work. */
   | ({ kind: "check"; tree: "candidate" | "old-tests" | "base" } & CheckResult)
   | ({ kind: "verdict" } & Verdict)
+  /** The work passed, and is in the queue to land. */
+  | { kind: "accepted" }
   | { kind: "sent-back"; fix: number; text: string }
   | { kind: "decision-opened"; id: string; decision: DecisionKind; to: Addressee; text: string }
   | { kind: "decision-closed"; id: string; answer: string | null }

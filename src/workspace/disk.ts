@@ -1,11 +1,15 @@
 import { randomUUID } from "node:crypto";
 import type { Stats } from "node:fs";
-import { lstat, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { lstat, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { codeOf, MusterError, messageOf } from "../errors.ts";
 
 /** How the system, git and `cp` word it. */
 const NO_ROOM = /no space left on device|quota exceeded|out of diskspace/i;
+
+export function isDiskFull(error: unknown): boolean {
+  return NO_ROOM.test(messageOf(error)) || messageOf(error).startsWith("The disk is full");
+}
 
 export function throwIfDiskIsFull(report: string, place: string): void {
   if (!NO_ROOM.test(report)) return;
@@ -42,6 +46,14 @@ export function statOf(path: string | Buffer): Promise<Stats | undefined> {
 
 export function readIfPresent(path: string, encoding: BufferEncoding): Promise<string | undefined> {
   return unlessMissing(readFile(path, encoding));
+}
+
+export async function sizeOf(path: string): Promise<number> {
+  const stats = await statOf(path);
+  if (!stats?.isDirectory()) return stats?.size ?? 0;
+  const names = (await unlessMissing(readdir(path))) ?? [];
+  const sizes = await Promise.all(names.map((name) => sizeOf(join(path, name))));
+  return sizes.reduce((sum, size) => sum + size, 0);
 }
 
 export function removeAll(path: string): Promise<void> {

@@ -18,6 +18,7 @@ import {
   placeFolder,
   readIfPresent,
   removeAll,
+  sizeOf,
   statOf,
   unlessMissing,
   withTempPath,
@@ -129,14 +130,6 @@ async function discard(entry: string): Promise<void> {
   const doomed = join(dirname(entry), `tmp-${randomUUID()}`);
   await unlessMissing(rename(entry, doomed));
   await removeAll(doomed);
-}
-
-async function sizeOf(path: string): Promise<number> {
-  const stats = await statOf(path);
-  if (!stats?.isDirectory()) return stats?.size ?? 0;
-  const names = (await unlessMissing(readdir(path))) ?? [];
-  const sizes = await Promise.all(names.map((name) => sizeOf(join(path, name))));
-  return sizes.reduce((sum, size) => sum + size, 0);
 }
 
 const LONGEST_WRITE_MS = 60 * 60 * 1000;

@@ -45,7 +45,7 @@ function wordingOf(event: RunEvent): Wording {
     case "message":
       return ["cyan", `message from ${event.from}: ${event.text}`];
     case "waiting":
-      return ["dim", `waiting on ${event.on}`];
+      return ["dim", `waiting for ${event.on}`];
     case "attempt-ended":
       return event.outcome === "completed"
         ? ["dim", `${event.role}'s attempt completed`]
@@ -64,6 +64,8 @@ function wordingOf(event: RunEvent): Wording {
       return event.result === "holds"
         ? ["green", `✓ verdict holds: ${event.reason}`]
         : ["red", `✗ verdict ${event.result}: ${event.reason}`];
+    case "accepted":
+      return ["dim", "accepted, and in the queue to land"];
     case "sent-back":
       return ["yellow", `sent back to the worker for fix ${event.fix}`, event.text];
     case "decision-opened":
@@ -89,6 +91,7 @@ export function isNotable(event: RunEvent, run: Pick<RunView, "tasks">): boolean
     case "run-started":
     case "attempt-started":
     case "checking":
+    case "accepted":
     case "waiting":
       return false;
     case "reply":

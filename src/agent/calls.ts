@@ -1,0 +1,159 @@
+import type { Hear } from "../engine/line.ts";
+import { shellIn } from "../engine/places.ts";
+import { isRefusal } from "../errors.ts";
+import type { ToolCall, ToolResult } from "../model/history.ts";
+import { startAttempt } from "../plan/attempts.ts";
+import { passOnQuestions } from "../plan/messages.ts";
+import { describePlan } from "../plan/plan-state.ts";
+import { park, waitIsOver } from "../plan/waits.ts";
+import type { CallWait } from "../records/agent.ts";
+import { isLive } from "../records/attempt.ts";
+import { agentOf, type Task } from "../records/task.ts";
+import type { Transaction } from "../store/transaction.ts";
+import { clip, paragraphs } from "../text.ts";
+import { parseInput } from "../tools/spec.ts";
+import type { WorkspaceTool } from "../tools/tool.ts";
+import { WORKSPACE_TOOLS } from "../tools/workspace-tools.ts";
+import { whatIsDue } from "./due.ts";
+import type { StoredTool, Turn } from "./turn.ts";
+
+const UNKNOWN =
+  "Outcome unknown: Muster was interrupted during this call, and did not run it again. It may have " +
+  "done none, some or all of its work, and its processes and your background jobs were ended. " +
+  "Check before you repeat it.";
+const CUT_OFF =
+  "Not run: your reply hit the output limit, so this call may be incomplete. Send less at once.";
+const STOPPED = "Not run: you were stopped before this call.";
+
+/** Gives each call of the last reply its result, in order. False if the agent cannot go on yet. */
+export async function settleCalls(turn: Turn): Promise<boolean> {
+  const { lease, duties, conversation } = turn;
+  for (
+    let due = whatIsDue(conversation.history);
+    due.kind === "settle";
+    due = whatIsDue(conversation.history)
+  ) {
+    const { length } = conversation.history;
+    await settle(turn, due.call, due.cutOff);
+    const agent = agentOf(lease.task, duties.role);
+    if (!isLive(agent.attempt)) return false;
+    if (conversation.history.length === length && lease.task.waiting !== null) return false;
+  }
+  return true;
+}
+
+async function settle(turn: Turn, call: ToolCall, cutOff: boolean): Promise<void> {
+  const agent = agentOf(turn.lease.task, turn.duties.role);
+  if (agent.call?.state === "waiting") return continueWait(turn, call, agent.call.wait);
+  const tool = toolOf(turn, call.name);
+  const mayRepeat = tool !== undefined && "readsOnly" in tool && tool.readsOnly;
+  if (agent.call?.state === "started" && !mayRepeat) return refuse(turn, call, UNKNOWN);
+  if (agent.attempt.steps === 0) return refuse(turn, call, STOPPED);
+  if (cutOff) return refuse(turn, call, CUT_OFF);
+  if (tool === undefined) {
+    const names = turn.conversation.tools.map(({ name }) => name).join(", ");
+    return refuse(turn, call, `There is no tool ${JSON.stringify(call.name)}. You have: ${names}.`);
+  }
+  const parsed = parseInput(tool, call.input);
+  if ("error" in parsed) return refuse(turn, call, parsed.error);
+  return "apply" in tool
+    ? applyStored(turn, call, tool, parsed.input)
+    : run(turn, call, tool, parsed.input);
+}
+
+function toolOf(
+  { conversation, duties }: Turn,
+  name: string,
+): WorkspaceTool | StoredTool | undefined {
+  if (!conversation.tools.some((offered) => offered.name === name)) return undefined;
+  return [...WORKSPACE_TOOLS, ...duties.tools].find((tool) => tool.name === name);
+}
+
+async function run(turn: Turn, call: ToolCall, tool: WorkspaceTool, input: unknown): Promise<void> {
+  const { lease, duties, conversation } = turn;
+  const shell = await shellIn(turn.place);
+  await lease.write((tx, task) => {
+    begin(tx, task, turn, call, tool.describe(input));
+    agentOf(task, duties.role).call = { id: call.id, state: "started" };
+    task.unsandboxed ||= !shell.sandboxed;
+  });
+  const { signal } = lease;
+  const result = await tool.run(input, { shell, signal, callId: `${conversation.id}.${call.id}` });
+  const wasCut = signal.aborted && result.isError;
+  const saved = wasCut ? { ...result, text: paragraphs(result.text, UNKNOWN) } : result;
+  await lease.record((tx, task) => answer(tx, task, turn, call, saved));
+  signal.throwIfAborted();
+}
+
+async function applyStored(
+  turn: Turn,
+  call: ToolCall,
+  tool: StoredTool,
+  input: unknown,
+): Promise<void> {
+  const { lease, duties } = turn;
+  try {
+    await tool.prepare?.(lease, input);
+    await lease.write(async (tx, task) => {
+      begin(tx, task, turn, call, tool.describe(input));
+      const result = await tool.apply(tx, task, input);
+      if (!("wait" in result)) return answer(tx, task, turn, call, result);
+      agentOf(task, duties.role).call = { id: call.id, state: "waiting", wait: result.wait };
+    });
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+    await refuse(turn, call, error.message);
+  }
+}
+
+/** A waiting call has first claim on the messages that end its wait. */
+function continueWait(turn: Turn, call: ToolCall, wait: CallWait): Promise<void> {
+  return turn.duties.hearing(turn.lease, async (tx, task, hear) => {
+    startAttempt(tx, task, task.worker);
+    if (await waitIsOver(tx, task, wait)) {
+      return answer(tx, task, turn, call, { text: await endOfWait(tx, task, wait, hear) });
+    }
+    await passOnQuestions(tx, task);
+    park(tx, task, wait);
+  });
+}
+
+async function endOfWait(tx: Transaction, task: Task, wait: CallWait, hear: Hear): Promise<string> {
+  if (wait.on === "children") return paragraphs(await hear(), await describePlan(tx, task));
+  return (
+    (await hear("answer")) || "You were stopped before an answer came. Ask again if you need one."
+  );
+}
+
+function refuse(turn: Turn, call: ToolCall, text: string): Promise<void> {
+  return turn.lease.write((tx, task) => {
+    if (agentOf(task, turn.duties.role).call?.state !== "started")
+      begin(tx, task, turn, call, call.name);
+    return answer(tx, task, turn, call, { text, isError: true });
+  });
+}
+
+function begin(tx: Transaction, task: Task, { duties }: Turn, call: ToolCall, text: string): void {
+  const { role } = duties;
+  const agent = agentOf(task, role);
+  startAttempt(tx, task, agent);
+  agent.attempt.toolCalls += 1;
+  agent.attempt.activity = { kind: "tool", name: call.name, text };
+  tx.log(task, { kind: "tool-started", role, call: call.id, name: call.name, text });
+}
+
+async function answer(
+  tx: Transaction,
+  task: Task,
+  turn: Turn,
+  call: ToolCall,
+  result: ToolResult,
+): Promise<void> {
+  const { role } = turn.duties;
+  const agent = agentOf(task, role);
+  agent.call = null;
+  if (isLive(agent.attempt)) agent.attempt.activity = { kind: "model", text: "" };
+  await tx.append(turn.conversation, { role: "tool", callId: call.id, ...result });
+  const ended = { isError: result.isError ?? false, text: clip(result.text, 400) };
+  tx.log(task, { kind: "tool-ended", role, call: call.id, name: call.name, ...ended });
+}

@@ -1,0 +1,59 @@
+import type { ToolSpec } from "../model/history.ts";
+import { definitionOf, definitionsOf } from "../plan/definitions.ts";
+import type { Terms } from "../records/run.ts";
+import type { Task } from "../records/task.ts";
+import { bullets, firstLine, paragraphs } from "../text.ts";
+import { specOf } from "../tools/spec.ts";
+import { WORKSPACE_TOOLS } from "../tools/workspace-tools.ts";
+import { PLAN_TOOLS } from "./plan-tools.ts";
+
+const WORKER = `You are a software engineer, working alone in a private copy of a git repository. \
+Nobody is watching, so carry the task through to the end.
+
+- Read before you change, follow the project's conventions, and do what the task needs and no more.
+- Run the checks yourself before you finish. Never weaken a test or a check to make it pass.
+- Muster saves your files as they stand, so there is no need to commit. Leave no scratch files.
+- Servers may use the 10 ports from $MUSTER_PORT. \`git diff $MUSTER_BASE\` shows your changes.
+- A reply with no tool call is your report, and ends your work. Say briefly what changed, how you \
+know that it works, and what you assumed or left undone. It becomes the commit message.`;
+
+const DELEGATING = `Do the work yourself unless it has large parts that can go on side by side: \
+each task costs a new agent, who knows only what you write. If you delegate, first write what the \
+parts share. Give each task its own files, a description that stands alone, acceptance, and checks \
+that pass without the other parts. Then test the whole.`;
+
+const READ_ONLY = "You only read. Nothing that you change is kept.";
+
+export function mayDelegate(task: Task, { settings }: Terms): boolean {
+  return task.depth < settings.max_depth && settings.max_tasks > 0;
+}
+
+/** Only those that this worker can use. */
+export function workerTools(task: Task, terms: Terms): ToolSpec[] {
+  const hasChildren =
+    mayDelegate(task, terms) || (task.parent === null && terms.settings.plan !== undefined);
+  const isOfUse: Record<string, boolean> = {
+    write: !task.readOnly,
+    edit: !task.readOnly,
+    delegate: mayDelegate(task, terms),
+    collect: hasChildren,
+    stop: hasChildren,
+    send: hasChildren || task.parent !== null,
+  };
+  return [...WORKSPACE_TOOLS, ...PLAN_TOOLS]
+    .filter(({ name }) => (isOfUse[name] ?? true) && (task.tools?.includes(name) ?? true))
+    .map(specOf);
+}
+
+export function workerSystem(task: Task, terms: Terms, tools: readonly ToolSpec[]): string {
+  const agents = definitionsOf(terms).map(
+    ({ name, description }) => `${name}: ${firstLine(description, 200)}`,
+  );
+  return paragraphs(
+    WORKER,
+    tools.some(({ name }) => name === "delegate") &&
+      `${DELEGATING} A task's agent may be:\n${bullets(agents)}`,
+    task.readOnly && READ_ONLY,
+    definitionOf(terms, task.agent).prompt,
+  );
+}

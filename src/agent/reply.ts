@@ -1,0 +1,91 @@
+import { type Reply, textOf } from "../model/history.ts";
+import type { Model, ModelResult } from "../model/model.ts";
+import { tokensOf, type Usage } from "../model/usage.ts";
+import { charge } from "../plan/attempts.ts";
+import { withdrawDecision } from "../plan/waits.ts";
+import { agentOf, type Task } from "../records/task.ts";
+import type { Transaction } from "../store/transaction.ts";
+import { clip } from "../text.ts";
+import { chooseEffort } from "./model-choice.ts";
+import { afterFailure, failAttempt } from "./obstacles.ts";
+import type { Turn } from "./turn.ts";
+
+const SHOW_EVERY_MS = 1000;
+const SHOWN_CHARACTERS = 300;
+
+/** Calls the model once, and saves what came of it. False if that was no reply. */
+export async function getReply(turn: Turn, model: Model): Promise<boolean> {
+  const { lease, duties } = turn;
+  const result = await callShowingText(turn, model);
+  if ("reply" in result) {
+    await lease.record((tx, task) => saveReply(tx, task, turn, result.reply, result.usage));
+    return true;
+  }
+  const { failure, usage } = result;
+  await lease.record((tx, task) => charge(tx, agentOf(task, duties.role), usage));
+  await lease.write(async (tx, task) => {
+    if (failure.kind !== "overflow") return afterFailure(tx, task, turn, failure);
+    if (turn.conversation.history.some((entry) => entry.role === "assistant")) {
+      agentOf(task, duties.role).overflow = failure.message;
+    } else
+      await failAttempt(
+        tx,
+        task,
+        duties,
+        "error",
+        `The brief is too long for the model. ${failure.message}`,
+      );
+  });
+  return false;
+}
+
+async function callShowingText(
+  { lease, duties, conversation }: Turn,
+  model: Model,
+): Promise<ModelResult> {
+  const { clock } = lease.engine;
+  let text = "";
+  let shownAt = clock.now();
+  const onText = (piece: string): void => {
+    text = (text + piece).slice(-SHOWN_CHARACTERS);
+    if (clock.now() - shownAt < SHOW_EVERY_MS) return;
+    shownAt = clock.now();
+    const show = (task: Task): void => {
+      const { attempt } = agentOf(task, duties.role);
+      if (attempt.activity?.kind === "model") attempt.activity.text = text;
+    };
+    showing = showing.then(() => lease.write((_, task) => show(task))).catch(() => {});
+  };
+  let showing: Promise<void> = Promise.resolve();
+  try {
+    return await model.call({
+      ...conversation,
+      conversation: `${lease.run.id}.${conversation.id}`,
+      effort: chooseEffort(lease.task, duties.role, lease.terms),
+      signal: lease.signal,
+      onText,
+    });
+  } finally {
+    await showing;
+  }
+}
+
+async function saveReply(
+  tx: Transaction,
+  task: Task,
+  turn: Turn,
+  reply: Reply,
+  usage: Usage,
+): Promise<void> {
+  const { role } = turn.duties;
+  const agent = agentOf(task, role);
+  charge(tx, agent, usage);
+  // A reply that was asked for before a stop and a resume is no step of the new attempt.
+  if (agent.attempt.status !== "queued") agent.attempt.steps += 1;
+  agent.failures = 0;
+  agent.contextTokens = tokensOf(usage);
+  if (agent.blockedBy !== null) await withdrawDecision(tx, agent.blockedBy);
+  agent.blockedBy = null;
+  await tx.append(turn.conversation, reply);
+  tx.log(task, { kind: "reply", role, text: clip(textOf(reply), 4000), usage });
+}

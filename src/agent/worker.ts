@@ -1,0 +1,86 @@
+import type { Lease } from "../engine/lease.ts";
+import { type Hear, whenCaughtUp } from "../engine/line.ts";
+import type { Place } from "../engine/places.ts";
+import { readyWorkspace } from "../engine/workspace.ts";
+import { endAttempt } from "../plan/attempts.ts";
+import { type BriefFacts, briefOf } from "../plan/brief.ts";
+import { close } from "../plan/endings.ts";
+import { passOnQuestions } from "../plan/messages.ts";
+import { describePlan } from "../plan/plan-state.ts";
+import { moveTo } from "../plan/stages.ts";
+import { childCanMove, park } from "../plan/waits.ts";
+import type { Task } from "../records/task.ts";
+import type { Transaction } from "../store/transaction.ts";
+import { paragraphs } from "../text.ts";
+import { startConversation } from "./conversations.ts";
+import { modelOrPark } from "./obstacles.ts";
+import { PLAN_TOOLS } from "./plan-tools.ts";
+import { workerSystem, workerTools } from "./prompt.ts";
+import { converse } from "./step.ts";
+import { type Duties, lastReplyOf } from "./turn.ts";
+
+const WORKER: Duties = {
+  role: "worker",
+  tools: PLAN_TOOLS,
+  hearing: whenCaughtUp,
+  onReport: (tx, task, { history }) => takeReport(tx, task, lastReplyOf(history)),
+  onFailure: (tx, task, text) => close(tx, task, { status: "failed", text }),
+};
+
+export async function stepWorker(lease: Lease): Promise<void> {
+  const isNew = lease.task.worker.conversations === 0;
+  if (isNew && !(await lease.write(mayStart))) return;
+  const place = await readyWorkspace(lease);
+  if (isNew) await whenCaughtUp(lease, (tx, task, hear) => begin(tx, task, hear, place));
+  await converse(lease, WORKER, place);
+}
+
+/** Asked before a workspace is made, so that a paused run does not make one for every task. */
+async function mayStart(tx: Transaction, task: Task): Promise<boolean> {
+  if (!(await childCanMove(tx, task))) return (await modelOrPark(tx, task, "worker")) !== undefined;
+  park(tx, task, { on: "all-children" });
+  return false;
+}
+
+async function begin(tx: Transaction, task: Task, hear: Hear, place: Place): Promise<void> {
+  const tools = workerTools(task, tx.terms);
+  const brief = briefOf(await gatherFacts(tx, task, hear, place));
+  await startConversation(tx, task.worker, {
+    system: workerSystem(task, tx.terms, tools),
+    tools,
+    brief,
+  });
+}
+
+async function gatherFacts(
+  tx: Transaction,
+  task: Task,
+  hear: Hear,
+  place: Place,
+): Promise<BriefFacts> {
+  const before: Task[] = [];
+  for (const id of task.spec.after ?? []) before.push(await tx.task(id));
+  const outcomes = await hear("outcome");
+  return {
+    task,
+    terms: tx.terms,
+    directory: place.copy.directory,
+    checkout: tx.run.checkout,
+    before,
+    children: outcomes && paragraphs(outcomes, await describePlan(tx, task)),
+    interrupted: false,
+  };
+}
+
+/** A worker does not end while a message, a child or a question of its own is open. */
+async function takeReport(tx: Transaction, task: Task, report: string): Promise<void> {
+  const { attempt } = task.worker;
+  if (await tx.hasMessage(task)) return;
+  if (attempt.question !== null || (await childCanMove(tx, task))) {
+    await passOnQuestions(tx, task);
+    return park(tx, task, { on: "message" });
+  }
+  const outcome = attempt.toldToWrapUp ? "steered" : "completed";
+  await endAttempt(tx, task, task.worker, { outcome, text: report });
+  await moveTo(tx, task, { kind: "merge" });
+}

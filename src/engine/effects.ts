@@ -1,0 +1,36 @@
+import type { Clock } from "../clock.ts";
+import type { Model } from "../model/model.ts";
+import type { Run } from "../records/run.ts";
+import type { Settings } from "../settings/settings.ts";
+import type { Shells } from "../shell/shell.ts";
+import type { Store } from "../store/store.ts";
+import type { Landing, ReadyLanding } from "../workspace/land.ts";
+import type { RunRepository } from "../workspace/repository.ts";
+
+export interface ThisProcess {
+  /** Its id as a holder of leases, which no other process ever has. */
+  holder: string;
+  /** Processes with the same value can see each other's ids. */
+  machine: string;
+  pid: number;
+  isRunning(pid: number): boolean;
+}
+
+/** Merging a run's branch into the person's current one. */
+export interface Lander {
+  plan(run: Run, message: string): Promise<Landing>;
+  apply(run: Run, landing: ReadyLanding): Promise<void>;
+}
+
+/** All that the engine does to the world. It is passed in, so that a simulation can stand in. */
+export interface Effects {
+  store: Store;
+  clock: Clock;
+  process: ThisProcess;
+  lander: Lander;
+  model(name: string, settings: Settings): Promise<Model>;
+  repository(run: Run): Promise<RunRepository>;
+  shells(run: Run, settings: Settings): Promise<Shells>;
+  /** The run's own folder on this machine. */
+  folderOf(run: Run): string;
+}

@@ -1,0 +1,37 @@
+import * as z from "zod";
+import { MusterError } from "../errors.ts";
+import { answerDecision, closedError } from "../plan/answers.ts";
+import { decisionView } from "../views/run-view.ts";
+import { operation } from "./context.ts";
+import { detach, name, written } from "./inputs.ts";
+import { findRun } from "./targets.ts";
+
+export const inbox = operation(
+  z.object({ all: z.boolean().default(false) }),
+  async (context, { all }) => {
+    const checkout = all ? undefined : await context.checkout();
+    const open = await context.engine.store.read((reader) => reader.openDecisions({ checkout }));
+    return open.map(decisionView);
+  },
+);
+
+export const answer = operation(
+  z.object({ id: name, text: written("answer"), detach }),
+  async (context, input) => {
+    const { engine, supervisors } = context;
+    const decision = await engine.store.read((reader) =>
+      reader.findDecision(input.id.toLowerCase()),
+    );
+    if (decision === undefined) {
+      const text = `There is no decision ${JSON.stringify(input.id)}. \`muster inbox --all\` lists the open ones.`;
+      throw new MusterError("input", text);
+    }
+    if (decision.closedAt !== null) throw closedError(decision.id);
+    const run = await findRun(context, decision.run ?? undefined);
+    const serving = { detach: input.detach, replace: decision.kind === "auth" };
+    await supervisors.afterChange(run, serving, () =>
+      engine.store.write(run.id, (tx) => answerDecision(tx, decision.id, input.text)),
+    );
+    return decisionView(decision);
+  },
+);

@@ -1,0 +1,84 @@
+import * as z from "zod";
+import type { RunEvent } from "../records/event.ts";
+import type { Run } from "../records/run.ts";
+import { Changes } from "../store/changes.ts";
+import type { Following } from "../views/api.ts";
+import { runSummary } from "../views/run-view.ts";
+import type { RunStatus } from "../views/views.ts";
+import { type Context, operation } from "./context.ts";
+import { name } from "./inputs.ts";
+import { findRun, findTarget, viewOf } from "./targets.ts";
+
+const PAGE = 500;
+const POLL_MS = 1000;
+/** A busy run commits hundreds of times a second, and a follower need not wake for each step. */
+const LEAST_GAP_MS = 100;
+
+export const wait = operation(
+  z.object({ run: name.optional() }),
+  async (context, input, following: Following = {}) => {
+    const run = await findRun(context, input.run);
+    const { onEvent, onChange, after = run.lastEvent } = following;
+    const { clock } = context.engine;
+    let nextViewAt = 0;
+    for await (const events of pages(context, run.id, { ...following, after })) {
+      if (onEvent) events.forEach((event) => void onEvent(event));
+      const startedAt = clock.now();
+      if (!onChange || startedAt < nextViewAt) continue;
+      onChange(await viewOf(context, run.id));
+      // Drawing a large plan takes at most a twentieth of the time.
+      nextViewAt = startedAt + 20 * (clock.now() - startedAt);
+    }
+    return viewOf(context, run.id);
+  },
+);
+
+export const log = operation(
+  z.object({ target: name.optional(), follow: z.boolean().default(false) }),
+  async function* (context, input, signal?: AbortSignal): AsyncIterable<RunEvent> {
+    const { run, task, isRun } = await findTarget(context, input.target);
+    for await (const events of pages(context, run.id, { after: 0, signal, once: !input.follow })) {
+      yield* isRun ? events : events.filter((event) => event.task === task.id);
+    }
+  },
+);
+
+type Paging = Pick<Following, "signal" | "throughDecisions"> & { after: number; once?: boolean };
+
+/** A run's events, a page at a time and maybe empty, until it has ended or cannot move. */
+async function* pages(context: Context, run: string, paging: Paging): AsyncIterable<RunEvent[]> {
+  const { store, clock } = context.engine;
+  const signal = AbortSignal.any([context.signal, ...(paging.signal ? [paging.signal] : [])]);
+  const any = new Changes(store, clock, (change) => change.run === run);
+  const stirring = new Changes(store, clock, (change) => change.run === run && change.stirs);
+  try {
+    for (let { after } = paging; !signal.aborted; ) {
+      const isServedHere = context.supervisors.isServing(run);
+      const { events, status } = await look(context, run, after);
+      after = events.at(-1)?.seq ?? after;
+      yield events;
+      if (events.length === PAGE) continue;
+      if (paging.once || (!isServedHere && !goesOn(status, paging))) return;
+      await stirring.next(LEAST_GAP_MS, signal);
+      await any.next(POLL_MS, signal);
+    }
+  } finally {
+    any.close();
+    stirring.close();
+  }
+}
+
+function goesOn(status: RunStatus, { throughDecisions }: Paging): boolean {
+  return status === "running" || (status === "waiting" && throughDecisions === true);
+}
+
+function look(
+  { engine }: Context,
+  id: string,
+  after: number,
+): Promise<{ events: RunEvent[]; status: RunStatus }> {
+  return engine.store.read(async (reader) => ({
+    events: await reader.events(id, after, PAGE),
+    status: (await runSummary(reader, engine.presence, (await reader.findRun(id)) as Run)).status,
+  }));
+}

@@ -1,0 +1,62 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import * as z from "zod";
+import type { Engine } from "../engine/engine.ts";
+import type { Run } from "../records/run.ts";
+import { hasLanded, ROOT, type Task } from "../records/task.ts";
+import { durationMs } from "../settings/duration.ts";
+import type { Freed } from "../views/api.ts";
+import { removeAll, sizeOf } from "../workspace/disk.ts";
+import type { RunRepository } from "../workspace/repository.ts";
+import { pruneSetupCache } from "../workspace/setup-cache.ts";
+import { operation } from "./context.ts";
+import { setupCacheOf } from "./real-effects.ts";
+
+export const gc = operation(
+  z.object({ olderThan: z.string().default("7d") }),
+  async ({ engine, home }, { olderThan }): Promise<Freed> => {
+    const ageMs = durationMs(olderThan);
+    const freed: Freed = { bytes: await pruneSetupCache(setupCacheOf(home), ageMs), runs: [] };
+    for (const run of await engine.store.read((reader) => reader.runs(null))) {
+      const root = await engine.store.read((reader) => reader.findTask(run.id, ROOT));
+      if ((root?.endedAt ?? Infinity) > engine.clock.now() - ageMs) continue;
+      const bytes = await clear(engine, run);
+      freed.bytes += bytes;
+      if (bytes > 0) freed.runs.push(run.id);
+    }
+    return freed;
+  },
+);
+
+/** The run's git directory stays, since a resume starts from it. Gives the bytes freed. */
+async function clear(engine: Engine, run: Run): Promise<number> {
+  const folder = engine.folderOf(run);
+  const before = await sizeOf(folder);
+  await removeAll(join(folder, "output"));
+  // Without the person's repository no workspace is on a ref, so each is left.
+  if (existsSync(join(folder, "work")) && existsSync(run.checkout)) {
+    const repository = await engine.repository(run);
+    for (const task of await engine.store.read((reader) => reader.tasks(run.id))) {
+      if (task.files === null || task.stage.kind !== "ended") continue;
+      await repository.copy(`check/${task.id}`).remove();
+      if (await isSaved(repository, task)) await repository.copy(`work/${task.id}`).remove();
+    }
+  }
+  return before - (await sizeOf(folder));
+}
+
+/** Work is never deleted before it is on a ref, not even what a person added to a workspace. */
+async function isSaved(repository: RunRepository, task: Task): Promise<boolean> {
+  const copy = repository.copy(`work/${task.id}`);
+  if (
+    hasLanded(task) ||
+    task.readOnly ||
+    task.files?.workspace !== "ready" ||
+    !(await copy.exists())
+  )
+    return true;
+  return (
+    (await copy.snapshot().catch(() => undefined)) ===
+    (await repository.treeOf(task.files.snapshot))
+  );
+}

@@ -1,0 +1,55 @@
+import * as z from "zod";
+import { isRefusal } from "../errors.ts";
+import type { Run } from "../records/run.ts";
+import { hasLanded, type Task } from "../records/task.ts";
+import { decisionView, runSummary } from "../views/run-view.ts";
+import type { Board, RunSummary } from "../views/views.ts";
+import type { RunRepository, Tree } from "../workspace/repository.ts";
+import { operation } from "./context.ts";
+import { name } from "./inputs.ts";
+import { findRun, findTarget, viewOf } from "./targets.ts";
+
+export const status = operation(z.object({ run: name.optional() }), async (context, input) =>
+  viewOf(context, (await findRun(context, input.run)).id),
+);
+
+export const board = operation(
+  z.object({ all: z.boolean().default(false), limit: z.int().positive().default(20) }),
+  async (context, { all, limit }): Promise<Board> => {
+    const checkout = all ? undefined : await context.checkout();
+    const { store, presence } = context.engine;
+    return store.read(async (reader) => {
+      const runs: RunSummary[] = [];
+      for (const run of await reader.runs(checkout ?? null, limit))
+        runs.push(await runSummary(reader, presence, run));
+      return { runs, decisions: (await reader.openDecisions({ checkout })).map(decisionView) };
+    });
+  },
+);
+
+export const diff = operation(z.object({ target: name.optional() }), async (context, input) => {
+  const { run, task } = await findTarget(context, input.target);
+  const repository = await context.engine.repository(run);
+  const [from, to] = await rangeOf(repository, run, task);
+  const [patch, size] = await Promise.all([
+    repository.diff(from, to),
+    repository.diffSize(from, to),
+  ]);
+  return { patch, size };
+});
+
+/** What a task landed, or else its files as they now stand. */
+async function rangeOf(repository: RunRepository, run: Run, task: Task): Promise<[Tree, Tree]> {
+  const { files, landing } = task;
+  const isRoot = task.parent === null;
+  if (hasLanded(task) && isRoot) return [run.base, run.line];
+  if (files === null || hasLanded(task))
+    return [landing?.onto ?? run.base, landing?.commit ?? run.base];
+  const copy = repository.copy(`work/${task.id}`);
+  const isLive = files.workspace === "ready" && !task.readOnly && (await copy.exists());
+  const orLast = (error: unknown): Tree | Promise<never> =>
+    isRefusal(error) ? files.snapshot : Promise.reject(error);
+  const own = isLive ? await copy.snapshot().catch(orLast) : files.snapshot;
+  const { tree } = await repository.merge(files.shared, own, files.line, ["yours", "landed"]);
+  return [isRoot ? run.base : files.base, tree];
+}

@@ -1,0 +1,105 @@
+import { randomUUID } from "node:crypto";
+import { existsSync, readlinkSync } from "node:fs";
+import { hostname } from "node:os";
+import { join } from "node:path";
+import { systemClock } from "../clock.ts";
+import type { Effects, Lander, ThisProcess } from "../engine/effects.ts";
+import type { Environment } from "../environment.ts";
+import { codeOf } from "../errors.ts";
+import type { Model } from "../model/model.ts";
+import { branchOf, type Run } from "../records/run.ts";
+import type { Store } from "../store/store.ts";
+import type { RunRepository } from "../workspace/repository.ts";
+
+export interface Surroundings {
+  store: Store;
+  home: string;
+  env: Environment;
+  ownModel: Model | undefined;
+  holder: string | undefined;
+}
+
+/** Each effect's code is loaded when it is first used, so that reading a status loads none. */
+export function realEffects({ store, home, env, ownModel, holder }: Surroundings): Effects {
+  const folderOf = (run: Run): string => join(home, "runs", run.id);
+  const models = remembering<Model>();
+  const repositories = remembering<RunRepository>();
+  return {
+    store,
+    folderOf,
+    clock: systemClock,
+    process: thisProcess(holder ?? randomUUID()),
+    lander: lander(env),
+    model: (name, { base_url: baseUrl }) =>
+      models(`${name} ${baseUrl}`, async () => {
+        if (name === ownModel?.name) return ownModel;
+        return (await import("../model/connect.ts")).connectModel({ name, baseUrl, env });
+      }),
+    repository: (run) =>
+      repositories(run.id, async () => {
+        const { openRunRepository } = await import("../workspace/run-repository.ts");
+        const cacheDirectory = setupCacheOf(home);
+        return openRunRepository({
+          directory: folderOf(run),
+          checkout: run.checkout,
+          cacheDirectory,
+          env,
+        });
+      }),
+    shells: async (_run, settings) =>
+      (await import("../shell/shells.ts")).createShells({ env, passEnv: settings.pass_env }),
+  };
+}
+
+export function setupCacheOf(home: string): string {
+  return join(home, "cache", "setup");
+}
+
+/** Makes each thing once. One that failed is tried again. */
+function remembering<T>(): (key: string, make: () => Promise<T>) => Promise<T> {
+  const made = new Map<string, Promise<T>>();
+  return (key, make) => {
+    const known = made.get(key);
+    if (known !== undefined) return known;
+    const making = make();
+    made.set(key, making);
+    making.catch(() => made.delete(key));
+    return making;
+  };
+}
+
+function thisProcess(holder: string): ThisProcess {
+  // Containers can share a host name and a store, and still not see each other's processes.
+  const namespace = existsSync("/proc/self/ns/pid") ? readlinkSync("/proc/self/ns/pid") : "";
+  return {
+    holder,
+    machine: `${hostname()} ${namespace}`,
+    pid: process.pid,
+    isRunning(pid) {
+      try {
+        return process.kill(pid, 0);
+      } catch (error) {
+        return codeOf(error) === "EPERM";
+      }
+    },
+  };
+}
+
+function lander(env: Environment): Lander {
+  return {
+    async plan(run, message) {
+      const { planLanding } = await import("../workspace/land.ts");
+      return planLanding({
+        checkout: run.checkout,
+        env,
+        branch: branchOf(run),
+        base: run.base,
+        message,
+      });
+    },
+    async apply({ checkout, base }, landing) {
+      const { applyLanding } = await import("../workspace/land.ts");
+      return applyLanding({ checkout, env, landing, base });
+    },
+  };
+}

@@ -1,0 +1,128 @@
+import { randomInt } from "node:crypto";
+import * as z from "zod";
+import { defaultModel } from "../model/providers.ts";
+import { NO_USAGE } from "../model/usage.ts";
+import { addRoot } from "../plan/add-tasks.ts";
+import { readHouseRules } from "../plan/house-rules.ts";
+import { type Run, refsOf, type Terms } from "../records/run.ts";
+import { ROOT, type TaskSpec } from "../records/task.ts";
+import { loadSettings } from "../settings/layers.ts";
+import { firstLine } from "../text.ts";
+import type { Preview } from "../views/api.ts";
+import type { RunView } from "../views/views.ts";
+import { type Base, listRefs, resolveBase } from "../workspace/checkout.ts";
+import { inferProject } from "../workspace/infer.ts";
+import { type Context, operation } from "./context.ts";
+import { detach, givenSettings, written } from "./inputs.ts";
+import { requireModels } from "./models.ts";
+import { viewOf } from "./targets.ts";
+
+/** No letter that reads as a digit, and no vowel, so that an id is never a word. */
+const ID_CHARACTERS = "23456789bcdfghjkmnpqrstvwxz";
+const MOST_NAMED = 10;
+
+const input = z.object({ ask: written("ask"), settings: givenSettings });
+
+interface Draft {
+  checkout: string;
+  base: Base;
+  terms: Terms;
+  plan: TaskSpec[];
+  setup: string | undefined;
+}
+
+export const preview = operation(input, async (context, given): Promise<Preview> => {
+  const { terms, plan, setup } = await draft(context, given);
+  const tasks = plan.map(({ id, title, after = [] }) => ({ id, parent: ROOT, title, after }));
+  return {
+    settings: { ...terms.settings, setup },
+    tasks: [{ id: ROOT, parent: null, title: firstLine(terms.ask), after: [] }, ...tasks],
+  };
+});
+
+export const start = operation(
+  input.extend({ detach }),
+  async (context, given): Promise<RunView> => {
+    const { checkout, base, terms, plan } = await draft(context, given);
+    await requireModels(context, terms);
+    const { engine, supervisors } = context;
+    const run = newRun(await unusedId(context), checkout, base, terms, engine.clock.now());
+    await (await engine.repository(run)).publish(`${refsOf(run)}/base`, run.base);
+    await supervisors.afterChange(run, given, () =>
+      engine.store.create(run, terms, async (tx) => {
+        tx.log(null, { kind: "run-started" });
+        if (base.leftOut.length > 0)
+          tx.log(null, { kind: "notice", text: wordLeftOut(base.leftOut) });
+        await addRoot(tx, plan);
+      }),
+    );
+    return viewOf(context, run.id);
+  },
+);
+
+async function draft(context: Context, given: z.infer<typeof input>): Promise<Draft> {
+  const { env, cwd } = context;
+  const checkout = await context.checkout();
+  const settings = await loadSettings({ given: given.settings, checkout, env, cwd });
+  const [base, houseRules] = await Promise.all([
+    resolveBase(checkout, settings.from, env),
+    readHouseRules(checkout),
+  ]);
+  const inferred = await inferProject(checkout, base.commit, env);
+  const terms: Terms = {
+    ask: given.ask,
+    settings: {
+      ...settings,
+      model: given.settings.model ?? context.ownModel ?? settings.model ?? defaultModel(env),
+      check: settings.check ?? inferred.checks,
+    },
+    checksInferred: settings.check === undefined,
+    houseRules,
+    definitions: [],
+    amendments: [],
+    pickedModels: {},
+  };
+  return { checkout, base, terms, plan: [], setup: settings.setup ?? inferred.setup };
+}
+
+/** The repository may hold the refs of runs that another store made. */
+async function unusedId(context: Context): Promise<string> {
+  const refs = await listRefs(await context.checkout(), "refs/muster/", context.env);
+  for (let tries = 0; ; tries++) {
+    const pick = (): string => ID_CHARACTERS.charAt(randomInt(ID_CHARACTERS.length));
+    const id = Array.from({ length: 4 + Math.floor(tries / 3) }, pick).join("");
+    // An id such as 2345 would be taken for a number.
+    if (!/[a-z]/.test(id) || refs.includes(`${refsOf({ id })}/base`)) continue;
+    if ((await context.engine.store.read((reader) => reader.findRun(id))) === undefined) return id;
+  }
+}
+
+function newRun(id: string, checkout: string, base: Base, terms: Terms, now: number): Run {
+  return {
+    id,
+    checkout,
+    title: firstLine(terms.ask),
+    createdAt: now,
+    base: base.commit,
+    line: base.commit,
+    published: null,
+    size: null,
+    landedOn: null,
+    pr: null,
+    usage: NO_USAGE,
+    lastEvent: 0,
+    tasks: { total: 0, added: 0, done: 0 },
+    supervisor: null,
+    activeMs: 0,
+    countedAt: null,
+    pauses: {},
+    trouble: null,
+    termsVersion: 0,
+  };
+}
+
+function wordLeftOut(paths: readonly string[]): string {
+  const more = paths.length > MOST_NAMED ? ` and ${paths.length - MOST_NAMED} more` : "";
+  const named = paths.slice(0, MOST_NAMED).join(", ") + more;
+  return `Uncommitted changes are left out: ${named}. --from working-tree takes them in.`;
+}

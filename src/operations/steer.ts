@@ -1,0 +1,83 @@
+import * as z from "zod";
+import { MusterError } from "../errors.ts";
+import { EFFORTS } from "../model/model.ts";
+import { close } from "../plan/endings.ts";
+import { instruct } from "../plan/messages.ts";
+import { resumeRun } from "../plan/resume.ts";
+import { hasLanded, ROOT } from "../records/task.ts";
+import { SETTING_FLAGS } from "../settings/flags.ts";
+import { settingsFromValues } from "../settings/layers.ts";
+import type { Settings } from "../settings/settings.ts";
+import { advance as advanceTask } from "../supervisor/advance.ts";
+import { finishClosing } from "../supervisor/closing.ts";
+import { heedingStops } from "../supervisor/interruptions.ts";
+import { operation } from "./context.ts";
+import { detach, givenSettings, name, written } from "./inputs.ts";
+import { requireModels } from "./models.ts";
+import { findRun, findTarget, findTask, taskOf, viewOf } from "./targets.ts";
+
+export const resume = operation(
+  z.object({ run: name.optional(), settings: givenSettings, detach }),
+  async (context, input) => {
+    const { engine, supervisors, signal } = context;
+    const changed = changeableOnResume(settingsFromValues(input.settings, context.cwd));
+    const run = await findRun(context, input.run);
+    if (hasLanded(await taskOf(context, run, ROOT))) return viewOf(context, run.id);
+    const terms = await engine.store.termsOf(run);
+    await requireModels(context, { ...terms, settings: { ...terms.settings, ...changed } });
+    await finishClosing(engine, run.id, signal);
+    await supervisors.afterChange(run, input, () =>
+      engine.store.write(run.id, (tx) => resumeRun(tx, changed)),
+    );
+    return viewOf(context, run.id);
+  },
+);
+
+function changeableOnResume(settings: Partial<Settings>): Partial<Settings> {
+  const allowed = SETTING_FLAGS.filter(({ onResume }) => onResume).map(({ key }): string => key);
+  const frozen = Object.keys(settings).find((key) => !allowed.includes(key));
+  if (frozen === undefined) return settings;
+  throw new MusterError(
+    "input",
+    `${frozen} is fixed when a run starts. A resume can change: ${allowed.join(", ")}.`,
+  );
+}
+
+export const send = operation(
+  z.object({ task: name, text: written("message"), effort: z.enum(EFFORTS).optional(), detach }),
+  async (context, input) => {
+    const { engine, supervisors, signal } = context;
+    const { run, task } = await findTask(context, input.task);
+    const message = { kind: "person", text: input.text, effort: input.effort } as const;
+    await finishClosing(engine, run.id, signal);
+    await supervisors.afterChange(run, input, () =>
+      engine.store.write(run.id, async (tx) => instruct(tx, await tx.task(task.id), message)),
+    );
+    return { run: run.id, task: task.id };
+  },
+);
+
+export const stop = operation(z.object({ target: name.optional() }), async (context, input) => {
+  const { engine, supervisors, signal } = context;
+  const { run, task } = await findTarget(context, input.target);
+  const stopNow = async (): Promise<void> => {
+    const ending = { status: "stopped", text: "A person stopped it." } as const;
+    await engine.store.write(run.id, async (tx) => close(tx, await tx.task(task.id), ending));
+    await finishClosing(engine, run.id, signal);
+  };
+  // A run that waited on this task now has its parent to tell. An interrupted one stays so.
+  const wasWaiting = task.parent !== null && (await viewOf(context, run.id)).status === "waiting";
+  await (wasWaiting
+    ? supervisors.afterChange(run, { detach: context.ownModel === undefined }, stopNow)
+    : stopNow());
+  return viewOf(context, run.id);
+});
+
+export const advance = operation(z.object({ task: name }), async (context, input) => {
+  const { engine, signal } = context;
+  const { run, task } = await findTask(context, input.task);
+  const outcome = await heedingStops(engine, run.id, () =>
+    advanceTask(engine, { run: run.id, task: task.id, signal }),
+  );
+  return { outcome };
+});

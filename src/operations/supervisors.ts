@@ -1,0 +1,112 @@
+import { spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { closeSync, mkdirSync, openSync } from "node:fs";
+import { join } from "node:path";
+import type { Engine } from "../engine/engine.ts";
+import type { Environment } from "../environment.ts";
+import type { Run } from "../records/run.ts";
+import { COMMAND_FILE } from "./command-file.ts";
+
+export interface Serving {
+  /** In a process of its own, which outlives this one. */
+  detach: boolean;
+  /** Takes the run from a supervisor that is alive, whose environment is out of date. */
+  replace?: boolean;
+}
+
+/** Whoever creates work sees to it that a supervisor is alive. */
+export class Supervisors {
+  readonly #engine: Engine;
+  readonly #env: Environment;
+  readonly #signal: AbortSignal;
+  readonly #here = new Map<string, Promise<void>>();
+  readonly #faults = new Map<string, unknown>();
+
+  constructor(engine: Engine, env: Environment, signal: AbortSignal) {
+    this.#engine = engine;
+    this.#env = env;
+    this.#signal = signal;
+  }
+
+  /** `change` creates the work. A replacement is in place before it runs. */
+  async afterChange<T>(run: Run, serving: Serving, change: () => Promise<T>): Promise<T> {
+    const { presence } = this.#engine;
+    const work = async (): Promise<T> => {
+      if (serving.replace) await this.#appoint(run, presence.id, true);
+      const result = await change();
+      await (serving.detach
+        ? this.#serveDetached(run, serving.replace ?? false)
+        : this.#serveHere(run));
+      return result;
+    };
+    return presence.during(work);
+  }
+
+  /** Whether this process serves the run, or stands by to. Throws the fault that ended that. */
+  isServing(run: string): boolean {
+    const fault = this.#faults.get(run);
+    if (this.#faults.delete(run)) throw fault;
+    return this.#here.has(run);
+  }
+
+  async allEnded(): Promise<void> {
+    await Promise.all(this.#here.values());
+  }
+
+  async #serveHere(run: Run): Promise<void> {
+    const { supervise } = await import("../supervisor/supervise.ts");
+    await this.#appoint(run, this.#engine.presence.id, false);
+    // One that is under way may have just found nothing to do, so another follows it.
+    const earlier = this.#here.get(run.id);
+    const serving = this.#engine.presence
+      .during(async () => {
+        await earlier;
+        await supervise(this.#engine, run.id, this.#signal);
+      })
+      .catch((fault) => this.#faults.set(run.id, fault))
+      .then(() => {
+        if (this.#here.get(run.id) === serving) this.#here.delete(run.id);
+        this.#engine.store.tell({ run: run.id, stirs: true });
+      });
+    this.#faults.delete(run.id);
+    this.#here.set(run.id, serving);
+  }
+
+  async #serveDetached(run: Run, replace: boolean): Promise<void> {
+    const { store, presence } = this.#engine;
+    const isNeeded = await store.write(run.id, async (tx) => {
+      const isServed = !replace && (await presence.isAlive(tx, tx.run.supervisor));
+      return !isServed && (await tx.dueTasks(run.id, tx.now, 1)).length > 0;
+    });
+    if (!isNeeded) return;
+    const holder = randomUUID();
+    await presence.vouchFor(holder, await this.#spawn(run, holder));
+    await this.#appoint(run, holder, replace);
+  }
+
+  async #spawn(run: Run, holder: string): Promise<number> {
+    const folder = this.#engine.folderOf(run);
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    const log = openSync(join(folder, "supervisor.log"), "a", 0o600);
+    const child = spawn(process.execPath, [COMMAND_FILE, "supervise", run.id], {
+      cwd: folder,
+      env: { ...this.#env, MUSTER_HOLDER: holder },
+      detached: true,
+      stdio: ["ignore", log, log],
+    });
+    closeSync(log);
+    child.unref();
+    await once(child, "spawn");
+    return child.pid as number;
+  }
+
+  #appoint(run: Run, holder: string, replace: boolean): Promise<void> {
+    const { store, presence } = this.#engine;
+    return store.write(run.id, async (tx) => {
+      if (!replace && (await presence.isAlive(tx, tx.run.supervisor))) return;
+      tx.run.supervisor = holder;
+      tx.stirs = true;
+    });
+  }
+}

@@ -1,0 +1,73 @@
+import { MusterError } from "../errors.ts";
+import type { Run } from "../records/run.ts";
+import { ROOT, type Task } from "../records/task.ts";
+import { runView } from "../views/run-view.ts";
+import type { RunView } from "../views/views.ts";
+import type { Context } from "./context.ts";
+
+export interface Target {
+  run: Run;
+  task: Task;
+}
+
+/** By default, this checkout's newest. */
+export async function findRun(context: Context, id: string | undefined): Promise<Run> {
+  const { store } = context.engine;
+  if (id !== undefined) {
+    const run = await store.read((reader) => reader.findRun(runIdIn(id)));
+    if (run !== undefined) return run;
+    throw new MusterError(
+      "input",
+      `There is no run ${JSON.stringify(id)}. \`muster status --all\` lists the runs.`,
+    );
+  }
+  const checkout = await context.checkout();
+  const [newest] = await store.read((reader) => reader.runs(checkout, 1));
+  if (newest !== undefined) return newest;
+  throw new MusterError(
+    "input",
+    'This checkout has no runs yet. Start one with `muster run "..."`.',
+  );
+}
+
+/** `<run>/<task>`, or a task of the newest run. */
+export async function findTask(context: Context, name: string): Promise<Target> {
+  const slash = name.indexOf("/");
+  const run = await findRun(context, slash < 0 ? undefined : name.slice(0, slash));
+  return { run, task: await taskOf(context, run, name.slice(slash + 1)) };
+}
+
+/** A run, which stands for its `root`, or a task. `isRun` tells which was named. */
+export async function findTarget(
+  context: Context,
+  name: string | undefined,
+): Promise<Target & { isRun: boolean }> {
+  const { store } = context.engine;
+  const run =
+    name === undefined
+      ? await findRun(context, name)
+      : await store.read((r) => r.findRun(runIdIn(name)));
+  if (run !== undefined) return { run, task: await taskOf(context, run, ROOT), isRun: true };
+  return { ...(await findTask(context, name ?? ROOT)), isRun: false };
+}
+
+export async function taskOf(context: Context, run: Run, id: string): Promise<Task> {
+  const task = await context.engine.store.read((reader) => reader.findTask(run.id, id));
+  if (task !== undefined) return task;
+  throw new MusterError(
+    "input",
+    `Run ${run.id} has no task ${JSON.stringify(id)}. \`muster status ${run.id}\` lists its tasks.`,
+  );
+}
+
+export function viewOf({ engine }: Context, id: string): Promise<RunView> {
+  return engine.store.read(async (reader) => {
+    const run = (await reader.findRun(id)) as Run;
+    return runView(reader, engine.presence, run, await engine.store.termsOf(run, reader));
+  });
+}
+
+/** People also paste the branch's name. */
+function runIdIn(name: string): string {
+  return name.toLowerCase().replace(/^muster\//, "");
+}

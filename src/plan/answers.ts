@@ -1,0 +1,40 @@
+import { closeDecision } from "../attention/decisions.ts";
+import { MusterError } from "../errors.ts";
+import { parseModelName } from "../model/providers.ts";
+import type { Decision } from "../records/decision.ts";
+import type { Transaction } from "../store/transaction.ts";
+import { amend, answerQuestion } from "./messages.ts";
+import { wakeThoseWaitingOn } from "./waits.ts";
+
+/** Takes a person's answer, once, and sets going whatever waited for it. */
+export async function answerDecision(tx: Transaction, id: string, text: string): Promise<Decision> {
+  const decision = await closeDecision(tx, id, text);
+  if (decision === undefined) throw closedError(id);
+  await apply(tx, decision, text);
+  await wakeThoseWaitingOn(tx, id);
+  return decision;
+}
+
+export function closedError(id: string): MusterError {
+  return new MusterError(
+    "input",
+    `Decision ${id} is closed. \`muster inbox\` lists the open ones.`,
+  );
+}
+
+async function apply(tx: Transaction, decision: Decision, text: string): Promise<void> {
+  if (decision.task === null) return;
+  const task = await tx.task(decision.task);
+  switch (decision.kind) {
+    case "question":
+      await amend(tx, task, `Asked: ${decision.text}\nAnswered: ${text}`);
+      return answerQuestion(tx, task, text);
+    case "model":
+      parseModelName(text);
+      return tx.changeTerms({
+        pickedModels: { ...tx.terms.pickedModels, [decision.subject]: text },
+      });
+    default:
+      return;
+  }
+}

@@ -1,0 +1,13 @@
+import { readdir } from "node:fs/promises";
+import { join } from "node:path";
+import { readUserFile } from "../settings/user-file.ts";
+
+const NAMES = ["agents.md", "claude.md"];
+const MAX_BYTES = 256 * 1024;
+
+/** The checkout's `AGENTS.md`, else its `CLAUDE.md`. One that cannot be read is an error. */
+export async function readHouseRules(checkout: string): Promise<string> {
+  const present = (await readdir(checkout)).sort();
+  const [name] = NAMES.flatMap((wanted) => present.filter((each) => each.toLowerCase() === wanted));
+  return name === undefined ? "" : (await readUserFile(join(checkout, name), MAX_BYTES)).trim();
+}

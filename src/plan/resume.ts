@@ -1,0 +1,31 @@
+import { hasLanded, isChecking, ROOT } from "../records/task.ts";
+import type { Settings } from "../settings/settings.ts";
+import type { Transaction } from "../store/transaction.ts";
+import { reopen } from "./endings.ts";
+import { moveTo } from "./stages.ts";
+import { wake } from "./waits.ts";
+
+/** Sets a run going again under new settings. A done run is left as it is. */
+export async function resumeRun(tx: Transaction, changed: Partial<Settings>): Promise<void> {
+  const root = await tx.task(ROOT);
+  if (hasLanded(root)) return;
+  if (Object.keys(changed).length > 0) {
+    const checksInferred = tx.terms.checksInferred && changed.check === undefined;
+    await tx.changeTerms({ settings: { ...tx.terms.settings, ...changed }, checksInferred });
+  }
+  if (changed.check !== undefined || changed.setup !== undefined) {
+    // What the old checks said no longer stands.
+    if (root.stage.kind === "ended") await tx.takeMessages(root, { kind: "feedback" });
+    if (isChecking(root)) {
+      root.epoch += 1;
+      await moveTo(tx, root, { kind: "merge" });
+    }
+  }
+  await reopen(tx, root);
+  for (const task of await tx.allTasks()) {
+    const isBlocked = [task.worker, ...task.reviewers].some(({ blockedBy }) => blockedBy !== null);
+    if (task.waiting?.on === "limit" || task.waiting?.on === "provider" || isBlocked)
+      wake(tx, task);
+  }
+  tx.log(null, { kind: "run-resumed" });
+}

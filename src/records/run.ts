@@ -1,0 +1,75 @@
+import type { Effort } from "../model/model.ts";
+import type { Usage } from "../model/usage.ts";
+import type { Settings } from "../settings/settings.ts";
+import type { Commit, DiffSize } from "../workspace/repository.ts";
+
+/** The part of a run that changes with every step. */
+export interface Run {
+  id: string;
+  checkout: string;
+  title: string;
+  createdAt: number;
+  base: Commit;
+  /** What `root` starts from and lands on. */
+  line: Commit;
+  /** The branch's tip when Muster last wrote or read it. */
+  published: Commit | null;
+  size: DiffSize | null;
+  landedOn: string | null;
+  pr: string | null;
+  usage: Usage;
+  lastEvent: number;
+  /** `added` leaves out `root` and the tasks of a plan file. */
+  tasks: { total: number; added: number; done: number };
+  /** The holder that schedules it. */
+  supervisor: string | null;
+  activeMs: number;
+  /** Up to when `activeMs` is counted. Null while the run's clock stands. */
+  countedAt: number | null;
+  /** Until when each provider has asked for a pause. */
+  pauses: Record<string, number>;
+  /** Why its last supervisor gave up. */
+  trouble: string | null;
+  termsVersion: number;
+}
+
+/** A kind of agent that a task can name. */
+export interface AgentDefinition {
+  name: string;
+  description: string;
+  prompt: string;
+  /** Unset for every tool. */
+  tools?: string[];
+  /** It may only look: nothing that it changes lands. */
+  readOnly?: boolean;
+  /** `pick` leaves it to a person. */
+  model?: string;
+  effort?: Effort;
+  maxSteps?: number;
+}
+
+/** What a person said after the ask, to the worker of `task`. */
+export interface Amendment {
+  task: string;
+  text: string;
+}
+
+/** The part of a run that only a person changes. It can be large, and is cached by its version. */
+export interface Terms {
+  ask: string;
+  settings: Settings;
+  checksInferred: boolean;
+  houseRules: string;
+  definitions: AgentDefinition[];
+  amendments: Amendment[];
+  /** What a person chose in place of a model that was unknown, or left to them. */
+  pickedModels: Record<string, string>;
+}
+
+export function branchOf(run: Pick<Run, "id">): string {
+  return `muster/${run.id}`;
+}
+
+export function refsOf(run: Pick<Run, "id">): string {
+  return `refs/muster/${run.id}`;
+}

@@ -1,0 +1,33 @@
+import type { Clock } from "../clock.ts";
+import type { Change } from "./database.ts";
+import type { Store } from "./store.ts";
+
+/** Lets a loop sleep until the store changes. A change during the loop's body is not missed. */
+export class Changes {
+  readonly #clock: Clock;
+  readonly #stopListening: () => void;
+  #changed = new AbortController();
+
+  constructor(store: Store, clock: Clock, matters: (change: Change) => boolean) {
+    this.#clock = clock;
+    this.#stopListening = store.onChange((change) => {
+      if (matters(change)) this.ring();
+    });
+  }
+
+  /** Ends the current wait, or else the next one. */
+  readonly ring = (): void => this.#changed.abort(null);
+
+  async next(pollMs: number, signal?: AbortSignal): Promise<void> {
+    signal?.addEventListener("abort", this.ring);
+    if (!signal?.aborted && !this.#changed.signal.aborted) {
+      await this.#clock.sleep(pollMs, this.#changed.signal);
+    }
+    signal?.removeEventListener("abort", this.ring);
+    this.#changed = new AbortController();
+  }
+
+  close(): void {
+    this.#stopListening();
+  }
+}

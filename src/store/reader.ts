@@ -1,0 +1,142 @@
+import { type SelectQueryBuilder, sql } from "kysely";
+import type { Entry, ToolSpec } from "../model/history.ts";
+import type { Decision } from "../records/decision.ts";
+import type { RunEvent } from "../records/event.ts";
+import type { Holder } from "../records/holder.ts";
+import type { Run, Terms } from "../records/run.ts";
+import type { Stage, Task, Wait } from "../records/task.ts";
+import type { Database } from "./database.ts";
+import type { Db, Schema } from "./schema.ts";
+
+export interface Conversation {
+  id: string;
+  system: string;
+  tools: ToolSpec[];
+  history: Entry[];
+}
+
+export interface DueTask {
+  id: string;
+  stage: Stage["kind"];
+  wakeAt: number;
+}
+
+export function parsed<T>(rows: readonly { data: string }[]): T[] {
+  return rows.map((row) => JSON.parse(row.data) as T);
+}
+
+/** Queries within one transaction, so that they all see the same state. */
+export class Reader {
+  protected readonly db: Db;
+  protected readonly database: Database;
+
+  constructor(db: Db, database: Database) {
+    this.db = db;
+    this.database = database;
+  }
+
+  /** By the store's clock. */
+  async time(): Promise<number> {
+    const query = this.db.selectNoFrom((eb) => eb.parens(this.database.now()).as("now"));
+    return (await query.executeTakeFirstOrThrow()).now;
+  }
+
+  async findRun(id: string): Promise<Run | undefined> {
+    return parsed<Run>(
+      await this.db.selectFrom("runs").select("data").where("id", "=", id).execute(),
+    )[0];
+  }
+
+  /** Newest first, of one checkout or of all. */
+  async runs(checkout: string | null, limit?: number): Promise<Run[]> {
+    let query = this.db.selectFrom("runs").select("data").orderBy("number", "desc");
+    if (checkout !== null) query = query.where("checkout", "=", checkout);
+    return parsed(await (limit === undefined ? query : query.limit(limit)).execute());
+  }
+
+  /** `Store.termsOf` caches these. */
+  async readTerms(run: string): Promise<Terms> {
+    const query = this.db.selectFrom("terms").select("data").where("run", "=", run);
+    return JSON.parse((await query.executeTakeFirstOrThrow()).data);
+  }
+
+  async findTask(run: string, id: string): Promise<Task | undefined> {
+    return parsed<Task>(await this.tasksOf(run).select("data").where("id", "=", id).execute())[0];
+  }
+
+  async tasks(run: string): Promise<Task[]> {
+    return parsed(await this.tasksOf(run).select("data").orderBy("position").execute());
+  }
+
+  /** Tasks that are closing, then those with a step due by `now`, then those due later. */
+  dueTasks(run: string, now: number, limit: number): Promise<DueTask[]> {
+    return this.tasksOf(run)
+      .select(["id", "stage", "wake_at as wakeAt"])
+      .where("wake_at", "is not", null)
+      .orderBy(
+        sql`case when stage = 'close' then -1 when wake_at <= ${now} then 0 else wake_at end`,
+      )
+      .orderBy("position")
+      .limit(limit)
+      .$castTo<DueTask>()
+      .execute();
+  }
+
+  epochs(run: string, ids: readonly string[]): Promise<{ id: string; epoch: number }[]> {
+    return this.tasksOf(run).select(["id", "epoch"]).where("id", "in", ids).execute();
+  }
+
+  async anyWaitingOn(run: string, on: Wait["on"]): Promise<Task | undefined> {
+    const query = this.tasksOf(run).select("data").where("waiting", "=", on).limit(1);
+    return parsed<Task>(await query.execute())[0];
+  }
+
+  async conversation(run: string, id: string): Promise<Conversation> {
+    const head = await this.db
+      .selectFrom("conversations")
+      .select("data")
+      .where("run", "=", run)
+      .where("id", "=", id)
+      .executeTakeFirstOrThrow();
+    const entries = await this.db
+      .selectFrom("entries")
+      .select("data")
+      .where("run", "=", run)
+      .where("conversation", "=", id)
+      .orderBy("position")
+      .execute();
+    return { ...JSON.parse(head.data), id, history: parsed(entries) };
+  }
+
+  async events(run: string, after: number, limit: number): Promise<RunEvent[]> {
+    const query = this.db.selectFrom("events").select("data").where("run", "=", run);
+    return parsed(await query.where("seq", ">", after).orderBy("seq").limit(limit).execute());
+  }
+
+  async findDecision(id: string): Promise<Decision | undefined> {
+    const query = this.db.selectFrom("decisions").select("data").where("id", "=", id);
+    return parsed<Decision>(await query.execute())[0];
+  }
+
+  /** Oldest first. */
+  async openDecisions(of: { checkout?: string; run?: string }): Promise<Decision[]> {
+    let query = this.db.selectFrom("decisions").select("data").where("open", "=", 1);
+    if (of.checkout !== undefined) query = query.where("checkout", "=", of.checkout);
+    if (of.run !== undefined) query = query.where("run", "=", of.run);
+    return parsed(await query.orderBy("number").execute());
+  }
+
+  /** Undefined once it has expired. */
+  async findHolder(id: string): Promise<Holder | undefined> {
+    return this.db
+      .selectFrom("holders")
+      .select(["id", "machine", "pid", "expires_at as expiresAt"])
+      .where("id", "=", id)
+      .where("expires_at", ">", this.database.now())
+      .executeTakeFirst();
+  }
+
+  protected tasksOf(run: string): SelectQueryBuilder<Schema, "tasks", object> {
+    return this.db.selectFrom("tasks").where("run", "=", run);
+  }
+}

@@ -1,0 +1,147 @@
+import type { Run, Terms } from "../records/run.ts";
+import type { Change, Database } from "./database.ts";
+import { Reader } from "./reader.ts";
+import { type Db, FORMAT, formatOf, migrate, requireKnownFormat } from "./schema.ts";
+import { type Locked, Transaction } from "./transaction.ts";
+import { Writer } from "./writer.ts";
+
+const MAX_CACHED_TERMS = 32;
+
+/** The body of a transaction awaits nothing but the store, and never opens another. */
+export class Store {
+  readonly #database: Database;
+  readonly #listeners = new Set<(change: Change) => void>();
+  readonly #terms = new Map<string, { version: number; terms: Terms }>();
+  #listening = false;
+
+  private constructor(database: Database) {
+    this.#database = database;
+  }
+
+  static async open(database: Database): Promise<Store> {
+    const store = new Store(database);
+    // A new store has no table to read its format from.
+    if ((await formatOf(database.db).catch(() => 0)) === FORMAT) return store;
+    try {
+      await store.#transact("write", async (db) => {
+        await database.lockShared(db);
+        await migrate(db);
+      });
+      return store;
+    } catch (error) {
+      await database.close();
+      throw error;
+    }
+  }
+
+  read<T>(body: (reader: Reader) => Promise<T>): Promise<T> {
+    return this.#transact("read", (db) => body(new Reader(db, this.#database)));
+  }
+
+  /** Within the transaction of `reader`, if one is given. */
+  async termsOf(run: Run, reader?: Reader): Promise<Terms> {
+    const cached = this.#terms.get(run.id);
+    if (cached?.version === run.termsVersion) return cached.terms;
+    if (reader === undefined) return this.read((own) => this.termsOf(run, own));
+    const terms = await reader.readTerms(run.id);
+    if (this.#terms.size >= MAX_CACHED_TERMS) this.#terms.clear();
+    this.#terms.set(run.id, { version: run.termsVersion, terms });
+    return terms;
+  }
+
+  /** Changes one run, under its lock. */
+  write<T>(run: string, body: (tx: Transaction) => Promise<T> | T): Promise<T> {
+    return this.#change(run, (db) => this.#lock(db, run), body);
+  }
+
+  /** Adds a run, and whatever `body` adds to it, or nothing. */
+  create<T>(run: Run, terms: Terms, body: (tx: Transaction) => Promise<T>): Promise<T> {
+    const insert = async (db: Db): Promise<Locked> => {
+      requireKnownFormat(await formatOf(db));
+      const writer = new Writer(db, this.#database);
+      await writer.insertRun(run);
+      return { run, terms, now: await writer.time() };
+    };
+    return this.#change(run.id, insert, async (tx) => {
+      await tx.changeTerms(terms);
+      return body(tx);
+    });
+  }
+
+  /** Changes what belongs to no run. A `quiet` change wakes nobody. */
+  async writeShared<T>(body: (writer: Writer) => Promise<T>, { quiet = false } = {}): Promise<T> {
+    const result = await this.#transact("write", async (db) => {
+      await this.#database.lockShared(db);
+      requireKnownFormat(await formatOf(db));
+      return body(new Writer(db, this.#database));
+    });
+    if (!quiet) this.#announce({ run: null, stirs: false });
+    return result;
+  }
+
+  /** Hears of commits, in any process, until the function that it gives is called. */
+  onChange(listener: (change: Change) => void): () => void {
+    if (!this.#listening) this.#database.listen((change) => this.tell(change));
+    this.#listening = true;
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  /** Wakes the listeners of this process. */
+  tell(change: Change): void {
+    for (const listener of this.#listeners) listener(change);
+  }
+
+  close(): Promise<void> {
+    return this.#database.close();
+  }
+
+  async #change<T>(
+    run: string,
+    lock: (db: Db) => Promise<Locked>,
+    body: (tx: Transaction) => Promise<T> | T,
+  ): Promise<T> {
+    const { result, changed, stirs } = await this.#transact("write", async (db) => {
+      const tx = new Transaction(db, this.#database, await lock(db));
+      return { result: await body(tx), changed: await tx.flush(), stirs: tx.stirs };
+    });
+    if (changed || stirs) this.#announce({ run, stirs });
+    return result;
+  }
+
+  async #lock(db: Db, id: string): Promise<Locked> {
+    const query = db
+      .selectFrom("runs")
+      .select((eb) => [
+        "data",
+        eb.parens(this.#database.now()).as("now"),
+        eb.selectFrom("counters").select("value").where("name", "=", "format").as("format"),
+      ])
+      .where("id", "=", id);
+    const row = await (this.#database.locksRows
+      ? query.forUpdate()
+      : query
+    ).executeTakeFirstOrThrow();
+    requireKnownFormat(row.format ?? 0);
+    const run: Run = JSON.parse(row.data);
+    return { run, now: row.now, terms: await this.termsOf(run, new Reader(db, this.#database)) };
+  }
+
+  async #transact<T>(mode: "read" | "write", body: (db: Db) => Promise<T>): Promise<T> {
+    const writing = this.#database.db.transaction();
+    const builder =
+      mode === "read"
+        ? writing.setAccessMode("read only").setIsolationLevel("repeatable read")
+        : writing;
+    try {
+      return await builder.execute(body);
+    } catch (error) {
+      throw this.#database.explain(error);
+    }
+  }
+
+  #announce(change: Change): void {
+    this.#database.announce(change);
+    this.tell(change);
+  }
+}

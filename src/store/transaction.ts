@@ -1,0 +1,272 @@
+import type { Entry } from "../model/history.ts";
+import type { Happening, RunEvent } from "../records/event.ts";
+import { isUrgent, type Message, type StoredMessage } from "../records/message.ts";
+import type { Run, Terms } from "../records/run.ts";
+import type { Stage, Task } from "../records/task.ts";
+import type { Database } from "./database.ts";
+import { type Conversation, parsed } from "./reader.ts";
+import type { Db } from "./schema.ts";
+import { Writer } from "./writer.ts";
+
+export interface Locked {
+  run: Run;
+  terms: Terms;
+  now: number;
+}
+
+/** SQLite and PostgreSQL both bound the number of parameters in a statement. */
+const ROWS_PER_INSERT = 500;
+
+/**
+ * A write transaction that holds one run's lock. The run, and each task that it gives out, are
+ * saved as they stand when it commits, so a rule changes them by plain assignment.
+ */
+export class Transaction extends Writer {
+  readonly run: Run;
+  /** By the store's clock. */
+  readonly now: number;
+  /** Set when a supervisor has something new to do. */
+  stirs = false;
+  #terms: Terms;
+  #savedRun: string;
+  readonly #tasks = new Map<string, { task: Task; saved: string | null }>();
+  readonly #events: RunEvent[] = [];
+
+  constructor(db: Db, database: Database, { run, terms, now }: Locked) {
+    super(db, database);
+    this.run = run;
+    this.now = now;
+    this.#terms = terms;
+    this.#savedRun = JSON.stringify(run);
+  }
+
+  get terms(): Readonly<Terms> {
+    return this.#terms;
+  }
+
+  async changeTerms(change: Partial<Terms>): Promise<void> {
+    this.#terms = { ...this.#terms, ...change };
+    this.run.termsVersion += 1;
+    const data = JSON.stringify(this.#terms);
+    await this.db
+      .insertInto("terms")
+      .values({ run: this.run.id, data })
+      .onConflict((conflict) => conflict.column("run").doUpdateSet({ data }))
+      .execute();
+  }
+
+  /** Gives the event's number. */
+  log(task: Task | null, happening: Happening): number {
+    const seq = ++this.run.lastEvent;
+    this.#events.push({
+      run: this.run.id,
+      seq,
+      at: this.now,
+      task: task?.id ?? null,
+      ...happening,
+    });
+    return seq;
+  }
+
+  async maybeTask(id: string): Promise<Task | undefined> {
+    const held = this.#tasks.get(id);
+    if (held !== undefined) return held.task;
+    const query = this.tasksOf(this.run.id).select(["id", "data"]).where("id", "=", id);
+    return this.#track(await query.execute())[0];
+  }
+
+  async task(id: string): Promise<Task> {
+    const task = await this.maybeTask(id);
+    if (task === undefined) throw new Error(`Run ${this.run.id} has no task ${id}.`);
+    return task;
+  }
+
+  async parentOf(task: Task): Promise<Task | null> {
+    return task.parent === null ? null : this.task(task.parent);
+  }
+
+  addTask(task: Task): void {
+    this.#tasks.set(task.id, { task, saved: null });
+  }
+
+  /** In the order of the plan. */
+  async allTasks(): Promise<Task[]> {
+    await this.#saveTasks();
+    const query = this.tasksOf(this.run.id).select(["id", "data"]).orderBy("position");
+    return this.#track(await query.execute());
+  }
+
+  async taskIds(): Promise<string[]> {
+    await this.#saveTasks();
+    return (await this.tasksOf(this.run.id).select("id").execute()).map((row) => row.id);
+  }
+
+  async children(parent: Task): Promise<Task[]> {
+    await this.#saveTasks();
+    const query = this.tasksOf(this.run.id).select(["id", "data"]).where("parent", "=", parent.id);
+    return this.#track(await query.orderBy("position").execute());
+  }
+
+  /** Whether a child at position `from` or later is in one of these stages. */
+  async hasChild(parent: Task, stages: readonly Stage["kind"][], from = 0): Promise<boolean> {
+    await this.#saveTasks();
+    const query = this.tasksOf(this.run.id)
+      .select("id")
+      .where("parent", "=", parent.id)
+      .where("stage", "in", stages)
+      .where("position", ">=", from);
+    return (await query.limit(1).execute()).length > 0;
+  }
+
+  async headOfQueue(parent: string): Promise<Task | undefined> {
+    await this.#saveTasks();
+    const query = this.tasksOf(this.run.id)
+      .select(["id", "data"])
+      .where("parent", "=", parent)
+      .where("stage", "=", "land");
+    return this.#track(await query.orderBy("ticket").limit(1).execute())[0];
+  }
+
+  async addEdges(edges: readonly { after: string; task: string }[]): Promise<void> {
+    for (const rows of batches(edges.map((edge) => ({ run: this.run.id, ...edge })))) {
+      await this.db
+        .insertInto("edges")
+        .values(rows)
+        .onConflict((c) => c.doNothing())
+        .execute();
+    }
+  }
+
+  /** The tasks that come, or once came, right after this one. */
+  async followers(task: Task): Promise<Task[]> {
+    const query = this.db.selectFrom("edges").select("task").where("run", "=", this.run.id);
+    const found: Task[] = [];
+    for (const row of await query.where("after", "=", task.id).orderBy("task").execute()) {
+      found.push(await this.task(row.task));
+    }
+    return found;
+  }
+
+  async addMessage(task: Task, message: StoredMessage): Promise<void> {
+    const { id, kind } = message;
+    const row = { run: this.run.id, task: task.id, id, kind, urgent: Number(isUrgent(message)) };
+    await this.db
+      .insertInto("messages")
+      .values({ ...row, data: JSON.stringify(message) })
+      .execute();
+  }
+
+  async hasMessage(
+    task: Task,
+    which: "any" | "urgent" | Message["kind"] = "any",
+  ): Promise<boolean> {
+    let query = this.db.selectFrom("messages").select("id").where("run", "=", this.run.id);
+    if (which === "urgent") query = query.where("urgent", "=", 1);
+    else if (which !== "any") query = query.where("kind", "=", which);
+    return (await query.where("task", "=", task.id).limit(1).execute()).length > 0;
+  }
+
+  /** Removes messages from the inbox and gives them, oldest first. */
+  async takeMessages(
+    task: Task,
+    which: { upTo?: number; kind?: Message["kind"] },
+  ): Promise<StoredMessage[]> {
+    let query = this.db
+      .deleteFrom("messages")
+      .where("run", "=", this.run.id)
+      .where("task", "=", task.id);
+    if (which.upTo !== undefined) query = query.where("id", "<=", which.upTo);
+    if (which.kind !== undefined) query = query.where("kind", "=", which.kind);
+    const messages = parsed<StoredMessage>(await query.returning("data").execute());
+    return messages.sort((a, b) => a.id - b.id);
+  }
+
+  async addConversation({
+    id,
+    system,
+    tools,
+  }: Omit<Conversation, "history">): Promise<Conversation> {
+    const data = JSON.stringify({ system, tools });
+    await this.db.insertInto("conversations").values({ run: this.run.id, id, data }).execute();
+    return { id, system, tools, history: [] };
+  }
+
+  /** Also extends `conversation`, which must therefore be dropped if the transaction fails. */
+  async append(conversation: Conversation, entry: Entry): Promise<void> {
+    const place = { conversation: conversation.id, position: conversation.history.length };
+    const data = JSON.stringify(entry);
+    await this.db
+      .insertInto("entries")
+      .values({ run: this.run.id, ...place, data })
+      .execute();
+    conversation.history.push(JSON.parse(data));
+  }
+
+  /** Writes what was changed by assignment, and says whether there was any. */
+  async flush(): Promise<boolean> {
+    const tasksChanged = await this.#saveTasks();
+    const events = this.#events.splice(0);
+    for (const some of batches(events)) {
+      const rows = some.map((e) => ({
+        run: e.run,
+        seq: e.seq,
+        task: e.task,
+        data: JSON.stringify(e),
+      }));
+      await this.db.insertInto("events").values(rows).execute();
+    }
+    const data = JSON.stringify(this.run);
+    if (data === this.#savedRun) return tasksChanged;
+    await this.db.updateTable("runs").set({ data }).where("id", "=", this.run.id).execute();
+    this.#savedRun = data;
+    return true;
+  }
+
+  #track(rows: readonly { id: string; data: string }[]): Task[] {
+    return rows.map(({ id, data }) => {
+      const held = this.#tasks.get(id) ?? { task: JSON.parse(data) as Task, saved: data };
+      this.#tasks.set(id, held);
+      return held.task;
+    });
+  }
+
+  async #saveTasks(): Promise<boolean> {
+    let changed = false;
+    for (const held of this.#tasks.values()) {
+      const data = JSON.stringify(held.task);
+      if (data === held.saved) continue;
+      await this.#saveTask(held.task, data, held.saved === null);
+      held.saved = data;
+      changed = true;
+    }
+    return changed;
+  }
+
+  async #saveTask(task: Task, data: string, isNew: boolean): Promise<void> {
+    const { run, id, parent, position, stage } = task;
+    const state = {
+      stage: stage.kind,
+      epoch: task.epoch,
+      waiting: task.waiting?.on ?? null,
+      wake_at: task.wakeAt,
+      ticket: stage.kind === "land" ? stage.ticket : null,
+      data,
+    };
+    await (isNew
+      ? this.db
+          .insertInto("tasks")
+          .values({ run, id, parent, position, ...state })
+          .execute()
+      : this.db
+          .updateTable("tasks")
+          .set(state)
+          .where("run", "=", run)
+          .where("id", "=", id)
+          .execute());
+  }
+}
+
+function* batches<T>(rows: readonly T[]): Generator<T[]> {
+  for (let at = 0; at < rows.length; at += ROWS_PER_INSERT)
+    yield rows.slice(at, at + ROWS_PER_INSERT);
+}

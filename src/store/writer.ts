@@ -1,0 +1,57 @@
+import type { Decision } from "../records/decision.ts";
+import type { Holder } from "../records/holder.ts";
+import type { Run } from "../records/run.ts";
+import { Reader } from "./reader.ts";
+
+/** Writes to what is not part of one run. */
+export class Writer extends Reader {
+  /** 1, 2, 3 and so on, for each name. */
+  async next(name: "run" | "decision" | "port"): Promise<number> {
+    const row = await this.db
+      .insertInto("counters")
+      .values({ name, value: 1 })
+      .onConflict((conflict) =>
+        conflict.column("name").doUpdateSet((eb) => ({ value: eb("counters.value", "+", 1) })),
+      )
+      .returning("value")
+      .executeTakeFirstOrThrow();
+    return row.value;
+  }
+
+  async insertRun(run: Run): Promise<void> {
+    const row = { id: run.id, checkout: run.checkout, number: await this.next("run") };
+    await this.db
+      .insertInto("runs")
+      .values({ ...row, data: JSON.stringify(run) })
+      .execute();
+  }
+
+  async insertDecision(fields: Omit<Decision, "id">): Promise<Decision> {
+    const number = await this.next("decision");
+    const decision = { id: `d${number}`, ...fields };
+    const { id, checkout, run } = decision;
+    await this.db
+      .insertInto("decisions")
+      .values({ id, number, checkout, run, open: 1, data: JSON.stringify(decision) })
+      .execute();
+    return decision;
+  }
+
+  async saveDecision(decision: Decision): Promise<void> {
+    await this.db
+      .updateTable("decisions")
+      .set({ open: Number(decision.closedAt === null), data: JSON.stringify(decision) })
+      .where("id", "=", decision.id)
+      .execute();
+  }
+
+  /** Also forgets those that have expired. */
+  async saveHolder({ expiresAt, ...holder }: Holder): Promise<void> {
+    await this.db.deleteFrom("holders").where("expires_at", "<", this.database.now()).execute();
+    await this.db
+      .insertInto("holders")
+      .values({ ...holder, expires_at: expiresAt })
+      .onConflict((conflict) => conflict.column("id").doUpdateSet({ expires_at: expiresAt }))
+      .execute();
+  }
+}

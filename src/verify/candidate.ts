@@ -1,0 +1,103 @@
+import type { Lease } from "../engine/lease.ts";
+import { noteConflicts, withOwnLine } from "../engine/line.ts";
+import { closeShellIn } from "../engine/places.ts";
+import { commitWork, followBranch, placeOf, takeSnapshot } from "../engine/workspace.ts";
+import { isRefusal } from "../errors.ts";
+import { post } from "../plan/inbox.ts";
+import { lineAbove, moveTo, returnToWork } from "../plan/stages.ts";
+import { type Candidate, filesOf, type Task } from "../records/task.ts";
+import { bullets } from "../text.ts";
+import type { Commit, RunRepository, Tree } from "../workspace/repository.ts";
+import { sendBack } from "./send-back.ts";
+
+/** The `merge` stage: the worker has reported, and its files become a candidate. */
+export async function stepMerge(lease: Lease): Promise<void> {
+  const place = await placeOf(lease, "work");
+  // A background job must not change the files while they are read.
+  await closeShellIn(place);
+  let snapshot: Commit;
+  try {
+    snapshot = await takeSnapshot(lease);
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+    return lease.write((tx, task) => sendBack(tx, task, error.message));
+  }
+  const own = await withOwnLine(lease, snapshot);
+  const work = await commitWork(lease, own.tree);
+  const suspects = [...filesOf(lease.task).conflicts, ...own.conflicts];
+  const marked = await filesWithMarkers(place.repository, work, suspects);
+  await lease.write(async (tx, task) => {
+    const files = filesOf(task);
+    if (work !== snapshot && files.workspace === "ready") files.workspace = "stale";
+    Object.assign(files, { snapshot: work, shared: files.line, conflicts: marked });
+    if (marked.length > 0)
+      await sendBack(tx, task, `Conflict markers are left in:\n${bullets(marked)}`);
+  });
+  if (marked.length > 0) return;
+  const candidate = await mergeWithLine(lease);
+  if (candidate === undefined) return;
+  await lease.write((tx, task) => {
+    tx.log(task, { kind: "checking" });
+    return moveTo(tx, task, { kind: "check", candidate });
+  });
+}
+
+/** The line that the task would land on now. */
+export async function currentLine(lease: Lease): Promise<Commit> {
+  await followBranch(lease);
+  return lease.write(lineAbove);
+}
+
+/** Undefined after a conflict, which goes back to the worker and costs it no fix. */
+export async function mergeWithLine(lease: Lease): Promise<Candidate | undefined> {
+  const onto = await currentLine(lease);
+  const { base, snapshot } = filesOf(lease.task);
+  if (onto === base) return { commit: snapshot, onto };
+  if (snapshot === base) return { commit: onto, onto };
+  const repository = await lease.engine.repository(lease.run);
+  const { tree, conflicts } = await repository.merge(base, snapshot, onto, ["yours", "landed"]);
+  const commit = await repository.commit(
+    tree,
+    [onto],
+    `Unchecked work on: ${lease.task.spec.title}`,
+  );
+  if (conflicts.length === 0) return { commit, onto };
+  await lease.write(async (tx, task) => {
+    takeInLine(task, { commit, onto });
+    const text = noteConflicts(
+      tx,
+      task,
+      conflicts,
+      "Other work landed first, and it conflicts with yours.",
+    );
+    await post(tx, task, {
+      kind: "feedback",
+      text: `${text} Then report again on the whole task.`,
+    });
+    await returnToWork(tx, task);
+  });
+  return undefined;
+}
+
+/** Gives the worker the merge to go on from, so that it sees what Muster saw. */
+export function takeInLine(task: Task, { commit, onto }: Candidate): void {
+  const files = filesOf(task);
+  if (onto === files.base) return;
+  if (files.line === files.base) Object.assign(files, { line: onto, shared: onto });
+  if (files.workspace === "ready") files.workspace = "stale";
+  Object.assign(files, { base: onto, snapshot: commit });
+}
+
+async function filesWithMarkers(
+  repository: RunRepository,
+  tree: Tree,
+  paths: string[],
+): Promise<string[]> {
+  const marked: string[] = [];
+  for (const path of new Set(paths)) {
+    // What cannot be read as text, such as a dangling link, holds no markers.
+    const text = await repository.readFile(tree, path).catch(() => undefined);
+    if (/^(<{7,} yours|>{7,} landed)/m.test(text ?? "")) marked.push(path);
+  }
+  return marked;
+}

@@ -1,0 +1,101 @@
+import type { Lease } from "../engine/lease.ts";
+import { placeOf } from "../engine/workspace.ts";
+import { finish } from "../plan/endings.ts";
+import { lineAbove, moveTo } from "../plan/stages.ts";
+import type { Receipt } from "../records/receipt.ts";
+import {
+  type Candidate,
+  type Evidence,
+  filesOf,
+  hasLanded,
+  type StageOf,
+  type Task,
+} from "../records/task.ts";
+import type { Transaction } from "../store/transaction.ts";
+import { paragraphs } from "../text.ts";
+import { currentLine, mergeWithLine, takeInLine } from "./candidate.ts";
+import { checkingOf } from "./check-stage.ts";
+import { checkCleanCopy, failuresIn, wordFailures } from "./checks.ts";
+import { commitMessage } from "./commit-message.ts";
+import { isFirstInQueue } from "./queue.ts";
+import { sendBack } from "./send-back.ts";
+
+/** The `land` stage. */
+export async function stepLand(lease: Lease, stage: StageOf<"land">): Promise<void> {
+  if (!(await lease.write(isFirstInQueue))) return;
+  if ((await currentLine(lease)) !== stage.candidate.onto) return checkAgain(lease, stage);
+  const { candidate, evidence } = stage;
+  const repository = await lease.engine.repository(lease.run);
+  const tree = await repository.treeOf(candidate.commit);
+  const receipt = receiptOf(lease.task, tree, evidence);
+  const { onto } = candidate;
+  const { base, line } = filesOf(lease.task);
+  const message = commitMessage(lease.run, lease.terms, lease.task, receipt);
+  const isEmpty = tree === (await repository.treeOf(onto));
+  const commit = isEmpty
+    ? onto
+    : await repository.commit(tree, line === base ? [onto] : [onto, line], message);
+  await lease.write(async (tx, task) => {
+    // Otherwise the line moved once more, and the next step checks that.
+    if ((await lineAbove(tx, task)) === onto) await moveLine(tx, task, { commit, onto }, receipt);
+  });
+  if (hasLanded(lease.task)) await removeCopies(lease, ["work", "check"]);
+}
+
+/** The line has moved, so the checks run on the new merge. The review stands. */
+async function checkAgain(lease: Lease, stage: StageOf<"land">): Promise<void> {
+  const candidate = await mergeWithLine(lease);
+  if (candidate === undefined) return;
+  const checking = await checkingOf(lease, "candidate");
+  const checks =
+    checking.commands.length > 0 ? await checkCleanCopy(checking, candidate.commit) : [];
+  if (failuresIn(checks).length === 0) {
+    return lease.write((_, task) => {
+      task.stage = { ...stage, candidate, evidence: { ...stage.evidence, checks } };
+    });
+  }
+  await lease.write(async (tx, task) => {
+    takeInLine(task, candidate);
+    const cause =
+      "It passed alone, but not with other work that landed meanwhile, which is now in your workspace.";
+    await sendBack(tx, task, paragraphs(cause, wordFailures(checks)));
+  });
+}
+
+function receiptOf(task: Task, tree: string, evidence: Evidence): Receipt {
+  return {
+    tree,
+    checks: evidence.checks,
+    verdict: evidence.holds === null ? null : "holds",
+    reason: evidence.holds,
+    waived: [],
+    acceptedChanges: evidence.toAccept,
+    sandboxed: !task.unsandboxed,
+  };
+}
+
+async function moveLine(
+  tx: Transaction,
+  task: Task,
+  landing: Candidate,
+  receipt: Receipt,
+): Promise<void> {
+  task.receipt = receipt;
+  task.landing = landing.commit === landing.onto ? null : landing;
+  const ending = { status: "done", text: task.worker.attempt.result ?? "" } as const;
+  const parent = await tx.parentOf(task);
+  if (parent === null) {
+    tx.run.line = landing.commit;
+    return moveTo(tx, task, { kind: "close", ending });
+  }
+  filesOf(parent).line = landing.commit;
+  parent.unsandboxed ||= task.unsandboxed;
+  await finish(tx, task, ending);
+}
+
+export async function removeCopies(
+  lease: Lease,
+  kinds: readonly ("work" | "check")[],
+): Promise<void> {
+  await Promise.all(kinds.map(async (kind) => (await placeOf(lease, kind)).copy.remove()));
+}
