@@ -30,10 +30,7 @@ function wordingOf(event: RunEvent): Wording {
         ? ["dim", `replied (${tokens(event.usage)} tokens)`]
         : ["plain", event.text];
     case "tool-started":
-      return [
-        "dim",
-        event.text.startsWith(event.name) ? event.text : `${event.name} ${event.text}`,
-      ];
+      return ["dim", event.text || event.name];
     case "tool-ended":
       return event.isError
         ? ["yellow", `${event.name} failed: ${event.text}`]
@@ -100,6 +97,8 @@ export function isNotable(event: RunEvent, run: Pick<RunView, "tasks">): boolean
       return showsSteps && event.name !== "verdict";
     case "tool-ended":
       return showsSteps && event.isError;
+    case "message":
+      return event.from !== "muster";
     case "attempt-ended":
       return event.outcome !== "completed";
     case "task-ended":
