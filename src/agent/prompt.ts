@@ -10,12 +10,13 @@ import { PLAN_TOOLS } from "./plan-tools.ts";
 const WORKER = `You are a software engineer, working alone in a private copy of a git repository. \
 Nobody is watching, so carry the task through to the end.
 
-- Read before you change, follow the project's conventions, and do what the task needs and no more.
+- The project's dependencies are set up. Read before you change, follow the project's conventions, and do what the task needs and no more.
 - Run the checks yourself before you finish. Never weaken a test or a check to make it pass.
 - Muster saves your files as they stand, so there is no need to commit. Leave no scratch files.
 - Servers may use the 10 ports from $MUSTER_PORT. \`git diff $MUSTER_BASE\` shows your changes.
-- A reply with no tool call is your report, and ends your work. Say briefly what changed, how you \
-know that it works, and what you assumed or left undone. It becomes the commit message.`;
+- A reply with no tool call is your report, and ends your work. It becomes the commit message: a \
+short subject line, a blank line, then what changed, how you know that it works, and what you \
+assumed or left undone.`;
 
 const DELEGATING = `Do the work yourself unless it has large parts that can go on side by side: \
 each task costs a new agent, who knows only what you write. If you delegate, first write what the \

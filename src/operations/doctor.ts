@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { access, constants, stat, statfs } from "node:fs/promises";
 import { dirname } from "node:path";
 import { promisify } from "node:util";
+import { systemClock } from "../clock.ts";
 import type { Environment } from "../environment.ts";
 import { codeOf, messageOf } from "../errors.ts";
 import {
@@ -13,9 +14,12 @@ import {
   requireBaseUrl,
   requireKey,
 } from "../model/providers.ts";
-import { homeOf } from "../settings/home.ts";
+import { homeOf, storeFileOf } from "../settings/home.ts";
 import { loadSettings, mistypedVariables } from "../settings/layers.ts";
 import type { Settings } from "../settings/settings.ts";
+import { FORMAT } from "../store/schema.ts";
+import { openSqlite } from "../store/sqlite.ts";
+import { Store } from "../store/store.ts";
 import { type Base, findCheckout, resolveBase } from "../workspace/checkout.ts";
 import { type Inferred, inferProject } from "../workspace/infer.ts";
 
@@ -40,7 +44,7 @@ const ok = (text: string): Result => ({ status: "ok", text });
 const warn = (text: string): Result => ({ status: "warn", text });
 const fail = (text: string): Result => ({ status: "fail", text });
 
-/** Tests what a run relies on. It changes no file and calls no model. */
+/** Tests what a run relies on. It creates nothing and calls no model. */
 export async function doctor({ cwd, env }: { cwd: string; env: Environment }): Promise<Diagnosis> {
   const findings: Finding[] = [];
   const examine = async (name: string, test: () => Result | Promise<Result>): Promise<void> => {
@@ -60,6 +64,7 @@ export async function doctor({ cwd, env }: { cwd: string; env: Environment }): P
   await examine("git", async () => atLeast("git", await versionOf("git", env), "2.38"));
   await examine("bash", async () => ok(await versionOf("bash", env)));
   await examine("home", async () => judgeSpace(await freeSpace(homeOf(env))));
+  await examine("store", () => judgeStore(homeOf(env)));
   await examine("repository", () => checkout.then(ok));
   await examine("settings", () => loaded.then(() => judgeVariables(env)));
   if (settings) await examine("model", () => judgeModels(settings, env));
@@ -109,6 +114,12 @@ function judgeSpace({ home, bytes }: { home: string; bytes: number }): Result {
     `${home} has only ${Math.floor(bytes / MIB)} MiB free, and each workspace is a copy of the ` +
       "project. Run `muster gc`, or set MUSTER_HOME to a folder on another disk.",
   );
+}
+
+async function judgeStore(home: string): Promise<Result> {
+  if (!existsSync(storeFileOf(home))) return ok("none yet: the first run makes it");
+  await (await Store.open(await openSqlite(home, systemClock))).close();
+  return ok(`${storeFileOf(home)}, format ${FORMAT}`);
 }
 
 function judgeVariables(env: Environment): Result {

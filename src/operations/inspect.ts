@@ -31,11 +31,11 @@ export const diff = operation(z.object({ target: name.optional() }), async (cont
   const { run, task } = await findTarget(context, input.target);
   const repository = await context.engine.repository(run);
   const [from, to] = await rangeOf(repository, run, task);
-  const [patch, size] = await Promise.all([
-    repository.diff(from, to),
+  const [bytes, size] = await Promise.all([
+    repository.patch(from, to),
     repository.diffSize(from, to),
   ]);
-  return { patch, size };
+  return { patch: new TextDecoder().decode(bytes), bytes, size };
 });
 
 /** What a task landed, or else its files as they now stand. */

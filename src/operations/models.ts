@@ -31,7 +31,7 @@ function waysToChoose(): string {
   );
   return [
     "No model is chosen, and no key is set. Do one of these:",
-    `- set ${variables.join(", ")}`,
+    `- set one of ${variables.join(", ")}`,
     "- use a local model: --model ollama/NAME",
     "- use another server: --model compatible/NAME --base-url URL",
     "- see a run that needs no key: muster demo",

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, readlinkSync } from "node:fs";
+import { existsSync, readFileSync, readlinkSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { systemClock } from "../clock.ts";
@@ -77,12 +77,19 @@ function thisProcess(holder: string): ThisProcess {
     pid: process.pid,
     isRunning(pid) {
       try {
-        return process.kill(pid, 0);
+        return process.kill(pid, 0) && !isZombie(pid);
       } catch (error) {
         return codeOf(error) === "EPERM";
       }
     },
   };
+}
+
+/** A killed process takes signals until it is reaped, which in a container may be never. */
+function isZombie(pid: number): boolean {
+  return (
+    process.platform === "linux" && /\) Z [^)]*$/.test(readFileSync(`/proc/${pid}/stat`, "utf8"))
+  );
 }
 
 function lander(env: Environment): Lander {

@@ -10,6 +10,10 @@ export function homeOf(env: Environment): string {
   return join(xdgFolder(env.XDG_STATE_HOME, ".local/state", env), "muster");
 }
 
+export function storeFileOf(home: string): string {
+  return join(home, "store.db");
+}
+
 export function userSettingsFile(env: Environment): string {
   return join(xdgFolder(env.XDG_CONFIG_HOME, ".config", env), "muster", SETTINGS_FILE);
 }

@@ -4,13 +4,14 @@ import { DatabaseSync } from "@photostructure/sqlite";
 import { Kysely, SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler, sql } from "kysely";
 import type { Clock } from "../clock.ts";
 import { codeOf, messageOf } from "../errors.ts";
+import { storeFileOf } from "../settings/home.ts";
 import { type Database, StoreError } from "./database.ts";
 import type { Schema } from "./schema.ts";
 import { isBusy, SqliteDriver, whenFree } from "./sqlite-driver.ts";
 import { WakeFolder } from "./wake-folder.ts";
 
 export async function openSqlite(home: string, clock: Clock): Promise<Database> {
-  const file = join(home, "store.db");
+  const file = storeFileOf(home);
   try {
     mkdirSync(home, { recursive: true, mode: 0o700 });
     createPrivately(file);

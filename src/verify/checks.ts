@@ -45,7 +45,9 @@ async function runCheck(place: Place, command: string, name: string): Promise<Ch
     const startedAt = clock.now();
     const { exit, output } = await runIn(place, command, name);
     if (exit !== 0 && retries < place.terms.settings.check_retries) continue;
-    const kept = tail(output, exit === 0 ? KEPT_CHARACTERS.passed : KEPT_CHARACTERS.failed);
+    // The copy is gone by the time that anyone reads its paths.
+    const relative = output.replaceAll(`${place.copy.directory}/`, "");
+    const kept = tail(relative, exit === 0 ? KEPT_CHARACTERS.passed : KEPT_CHARACTERS.failed);
     return { command, exit, ms: clock.now() - startedAt, output: kept, retries };
   }
 }

@@ -3,15 +3,17 @@ import type { Run, Terms } from "../records/run.ts";
 import type { Task } from "../records/task.ts";
 import { clip, firstLine, paragraphs } from "../text.ts";
 
-/** A task's commit: its title, its report, and its receipt as trailers. */
+/** A task's report, under its own subject line or else the task's title, with the receipt as trailers. */
 export function commitMessage(run: Run, terms: Terms, task: Task, receipt: Receipt): string {
   const isFollowUp = task.parent === null && run.published !== null;
-  const subject = (isFollowUp && terms.amendments.at(-1)?.text) || task.spec.title;
+  const title = (isFollowUp && terms.amendments.at(-1)?.text) || task.spec.title;
   const report = clip(task.worker.attempt.result ?? "", 8000).replace(/[^\P{Cc}\n\t]/gu, "");
+  const [, subject = title, body = report] =
+    /^(\w[^\n]{8,70}[^\n.:!])\n\n(.+)$/s.exec(report) ?? [];
   const trailers = [["Run", run.id], ["Task", task.id], ...receiptLines(receipt)];
   return paragraphs(
     firstLine(subject, 72),
-    report,
+    body,
     trailers
       .map(([name, value]) => `Muster-${name}: ${value?.replace(/\p{Cc}+/gu, " ")}`)
       .join("\n"),

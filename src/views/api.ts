@@ -75,7 +75,8 @@ export interface Muster {
   board(input?: { all?: boolean; limit?: number }): Promise<Board>;
   /** With `follow`, goes on until the run has ended or cannot move. */
   log(input?: { target?: string; follow?: boolean }, signal?: AbortSignal): AsyncIterable<RunEvent>;
-  diff(input?: { target?: string }): Promise<{ patch: string; size: DiffSize }>;
+  /** `bytes` is the patch exactly, for files that are not UTF-8. */
+  diff(input?: { target?: string }): Promise<{ patch: string; bytes: Uint8Array; size: DiffSize }>;
   land(input?: { run?: string }): Promise<Landed>;
   inbox(input?: { all?: boolean }): Promise<DecisionView[]>;
   answer(input: { id: string; text: string } & Detachable): Promise<DecisionView>;

@@ -66,6 +66,8 @@ export interface RunRepository {
   changes(from: Tree, to: Tree): Promise<Change[]>;
   /** A patch, cut with a mark at `maxBytes`. */
   diff(from: Tree, to: Tree, maxBytes?: number): Promise<string>;
+  /** The whole patch, byte for byte. */
+  patch(from: Tree, to: Tree): Promise<Uint8Array>;
   diffSize(from: Tree, to: Tree): Promise<DiffSize>;
   /** A text file, through symbolic links within the tree. Undefined if there is none. */
   readFile(tree: Tree, path: string): Promise<string | undefined>;

@@ -8,6 +8,8 @@ import type { Change, Commit, DiffSize, RunRepository, Tree } from "./repository
 import { openRunGit, type RunGit, type RunRepositoryOptions } from "./run-git.ts";
 import { ABSENT_MODE, commitTree, differences, lookUp, readTreeFile, treeWith } from "./trees.ts";
 
+const PATCH = ["diff-tree", "-p", "-M"];
+
 /** Opens a run's repository, and makes it first if it is missing. */
 export async function openRunRepository(options: RunRepositoryOptions): Promise<RunRepository> {
   const run = await writingTo(options.directory, () => openRunGit(options));
@@ -29,6 +31,7 @@ export async function openRunRepository(options: RunRepositoryOptions): Promise<
     },
     changes: (from, to) => changes(git, from, to),
     diff: (from, to, maxBytes) => diff(git, from, to, maxBytes),
+    patch: (from, to) => git.bytes([...PATCH, from, to, "--"]),
     diffSize: (from, to) => diffSize(git, from, to),
     readFile: (tree, path) => readTreeFile(git, tree, path),
     tipOf: async (ref) => (await lookUp(run.checkout, [ref]))[0],
@@ -71,7 +74,7 @@ async function changes(git: Git, before: Tree, after: Tree): Promise<Change[]> {
 }
 
 async function diff(git: Git, from: Tree, to: Tree, maxBytes = Infinity): Promise<string> {
-  const patch = await git.bytes(["diff-tree", "-p", "-M", from, to, "--"], { maxBytes });
+  const patch = await git.bytes([...PATCH, from, to, "--"], { maxBytes });
   if (patch.length <= maxBytes) return patch.toString();
   // Streaming holds back a character that the cut has split.
   const head = new TextDecoder().decode(patch.subarray(0, maxBytes), { stream: true });

@@ -11,12 +11,13 @@ export default async function diff(
   const { json, stdout } = invocation;
   const result = await withMuster(invocation, (muster) => muster.diff({ target }));
   if (result === INTERRUPTED) return EXIT.interrupted;
+  const { bytes, ...shown } = result;
   if (json || stdout.isTerminal) {
-    show(invocation, result, ({ patch }, page) =>
+    show(invocation, shown, ({ patch }, page) =>
       patch ? renderPatch(patch, page) : ["No changes."],
     );
   } else {
-    stdout.write(result.patch);
+    stdout.write(bytes);
   }
   return EXIT.ok;
 }

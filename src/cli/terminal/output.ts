@@ -45,7 +45,7 @@ export class Output implements Page {
     return READER_LEFT.has(codeOf(this.#error)) ? undefined : this.#error;
   }
 
-  write(text: string): void {
+  write(text: string | Uint8Array): void {
     if (this.isClosed || text === "") return;
     this.#written = new Promise((resolve) => {
       this.#stream.write(text, (error) => {
