@@ -1,27 +1,53 @@
 import { MusterError } from "../errors.ts";
 import { PROVIDERS, requireBaseUrl, requireKey } from "../model/providers.ts";
-import type { Terms } from "../records/run.ts";
+import { definitionsOf, GENERAL } from "../plan/definitions.ts";
+import type { AgentDefinition, Terms } from "../records/run.ts";
+import type { TaskSpec } from "../records/task.ts";
 import type { Context } from "./context.ts";
 
+export function requireAgents(terms: Pick<Terms, "settings" | "definitions">): void {
+  const known = definitionsOf(terms).map(({ name }) => name);
+  const { agent, review_agent } = terms.settings;
+  const unknown = [agent, review_agent].find((name) => name !== undefined && !known.includes(name));
+  if (unknown === undefined) return;
+  throw new MusterError(
+    "input",
+    `The agent ${JSON.stringify(unknown)} is unknown. There are: ${known.join(", ")}. ` +
+      "Define another in .muster/agents/.",
+  );
+}
+
 /** Refuses a run whose models cannot be called from here, or priced against its budget. */
-export async function requireModels({ env, ownModel }: Context, terms: Terms): Promise<void> {
+export async function requireModels(
+  { env, ownModel }: Context,
+  terms: Terms,
+  plan: readonly TaskSpec[] = [],
+): Promise<void> {
   const { model, worker_model, review_model, base_url, budget } = terms.settings;
   if (model === undefined) throw new MusterError("input", waysToChoose());
-  const asked = [model, worker_model ?? model, review_model ?? model];
-  for (const name of new Set(asked.map((each) => terms.pickedModels[each] ?? each))) {
-    if (name !== ownModel) {
-      requireKey(name, env);
-      requireBaseUrl(name, base_url);
-    }
-    if (
-      budget !== undefined &&
-      !(await (await import("../model/prices.ts")).hasPrice(name, base_url))
-    ) {
-      throw new MusterError(
-        "input",
-        `No price is known for ${name}, so --budget cannot be kept. Use --max-tokens.`,
-      );
-    }
+  requireAgents(terms);
+  const modelsWith = (definitions: readonly AgentDefinition[]): string[] =>
+    [model, worker_model, review_model, ...definitions.map((definition) => definition.model)]
+      .filter((name): name is string => name !== undefined && name !== "pick")
+      .map((name) => terms.pickedModels[name] ?? name);
+  const { agent = GENERAL.name, review_agent } = terms.settings;
+  const named = new Set([agent, review_agent, ...plan.map((task) => task.agent)]);
+  for (const name of modelsWith(terms.definitions.filter((each) => named.has(each.name)))) {
+    if (name === ownModel) continue;
+    requireKey(name, env);
+    requireBaseUrl(name, base_url);
+  }
+  if (budget === undefined) return;
+  const { hasPrice } = await import("../model/prices.ts");
+  // A worker may delegate to any definition.
+  for (const name of new Set(modelsWith(terms.definitions))) {
+    if (await hasPrice(name, base_url)) continue;
+    const owner = terms.definitions.find((definition) => definition.model === name);
+    const whose = owner === undefined ? "" : `, the model of the agent ${owner.name}`;
+    throw new MusterError(
+      "input",
+      `No price is known for ${name}${whose}, so --budget cannot be kept. Use --max-tokens.`,
+    );
   }
 }
 

@@ -1,9 +1,13 @@
 import { randomInt } from "node:crypto";
 import * as z from "zod";
+import { MusterError } from "../errors.ts";
 import { defaultModel } from "../model/providers.ts";
 import { NO_USAGE } from "../model/usage.ts";
 import { addRoot } from "../plan/add-tasks.ts";
+import { readDefinitions } from "../plan/definition-files.ts";
+import { definitionsOf } from "../plan/definitions.ts";
 import { readHouseRules } from "../plan/house-rules.ts";
+import { readPlanFile } from "../plan/plan-file.ts";
 import { type Run, refsOf, type Terms } from "../records/run.ts";
 import { ROOT, type TaskSpec } from "../records/task.ts";
 import { loadSettings } from "../settings/layers.ts";
@@ -14,7 +18,7 @@ import { type Base, listRefs, resolveBase } from "../workspace/checkout.ts";
 import { inferProject } from "../workspace/infer.ts";
 import { type Context, operation } from "./context.ts";
 import { detach, givenSettings, written } from "./inputs.ts";
-import { requireModels } from "./models.ts";
+import { requireAgents, requireModels } from "./models.ts";
 import { viewOf } from "./targets.ts";
 
 /** No letter that reads as a digit, and no vowel, so that an id is never a word. */
@@ -29,6 +33,7 @@ interface Draft {
   terms: Terms;
   plan: TaskSpec[];
   setup: string | undefined;
+  notices: string[];
 }
 
 export const preview = operation(input, async (context, given): Promise<Preview> => {
@@ -43,16 +48,15 @@ export const preview = operation(input, async (context, given): Promise<Preview>
 export const start = operation(
   input.extend({ detach }),
   async (context, given): Promise<RunView> => {
-    const { checkout, base, terms, plan } = await draft(context, given);
-    await requireModels(context, terms);
+    const { checkout, base, terms, plan, notices } = await draft(context, given);
+    await requireModels(context, terms, plan);
     const { engine, supervisors } = context;
     const run = newRun(await unusedId(context), checkout, base, terms, engine.clock.now());
     await (await engine.repository(run)).publish(`${refsOf(run)}/base`, run.base);
     await supervisors.afterChange(run, given, () =>
       engine.store.create(run, terms, async (tx) => {
         tx.log(null, { kind: "run-started" });
-        if (base.leftOut.length > 0)
-          tx.log(null, { kind: "notice", text: wordLeftOut(base.leftOut) });
+        for (const text of notices) tx.log(null, { kind: "notice", text });
         await addRoot(tx, plan);
       }),
     );
@@ -64,25 +68,35 @@ async function draft(context: Context, given: z.infer<typeof input>): Promise<Dr
   const { env, cwd } = context;
   const checkout = await context.checkout();
   const settings = await loadSettings({ given: given.settings, checkout, env, cwd });
-  const [base, houseRules] = await Promise.all([
+  const model = given.settings.model ?? context.ownModel ?? settings.model ?? defaultModel(env);
+  const [base, houseRules, { definitions, skipped }] = await Promise.all([
     resolveBase(checkout, settings.from, env),
     readHouseRules(checkout),
+    readDefinitions({ checkout, env, model }),
   ]);
+  const agents = [...definitionsOf({ definitions }), ...skipped].map(({ name }) => name);
+  const plan = settings.plan === undefined ? [] : await readPlanFile(settings.plan, agents);
+  const named = new Set([settings.agent, settings.review_agent, ...plan.map(({ agent }) => agent)]);
+  const needed = skipped.find(({ name }) => named.has(name));
+  if (needed !== undefined) throw new MusterError("input", needed.fault);
+  requireAgents({ settings, definitions });
   const inferred = await inferProject(checkout, base.commit, env);
   const terms: Terms = {
     ask: given.ask,
     settings: {
       ...settings,
-      model: given.settings.model ?? context.ownModel ?? settings.model ?? defaultModel(env),
+      model,
       check: settings.check ?? inferred.checks,
     },
     checksInferred: settings.check === undefined,
     houseRules,
-    definitions: [],
+    definitions,
     amendments: [],
     pickedModels: {},
   };
-  return { checkout, base, terms, plan: [], setup: settings.setup ?? inferred.setup };
+  const notices = skipped.map(({ fault }) => `${fault} The run goes on without it.`);
+  if (base.leftOut.length > 0) notices.push(wordLeftOut(base.leftOut));
+  return { checkout, base, terms, plan, setup: settings.setup ?? inferred.setup, notices };
 }
 
 /** The repository may hold the refs of runs that another store made. */

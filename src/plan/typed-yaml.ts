@@ -1,0 +1,76 @@
+import { isMap, isScalar, LineCounter, parseDocument, visit, type YAMLMap } from "yaml";
+import { firstLine } from "../text.ts";
+
+const MAX_ALIASES = 50_000;
+const MAX_EXPANDED = 16 * 1024 ** 2;
+
+export const QUOTE_ADVICE = 'Put text in quotes if it holds ": " or starts with a sign.';
+
+/**
+ * YAML or JSON, with each scalar as it was typed, so that `007` and `true` stay text. Throws an
+ * error that says where the fault is, and leaves naming the file to the caller.
+ */
+export function parseTypedYaml(text: string): unknown {
+  const lineCounter = new LineCounter();
+  const faultAt = (offset: number | undefined, fault: string): Error =>
+    new Error(`Line ${lineCounter.linePos(offset ?? 0).line}: ${fault}`);
+  const document = parseDocument(text, {
+    schema: "failsafe",
+    customTags: ["null"],
+    merge: true,
+    // The package's own search for repeated keys is quadratic.
+    uniqueKeys: false,
+    prettyErrors: false,
+    logLevel: "error",
+    lineCounter,
+  });
+  const [error] = document.errors;
+  if (error?.code === "MULTIPLE_DOCS") throw faultAt(error.pos[0], "Remove this second `---`.");
+  if (error) throw faultAt(error.pos[0], `${firstLine(error.message)}. ${QUOTE_ADVICE}`);
+  visit(document, {
+    Value(_, node) {
+      // YAML would drop the `!` of `! grep x`, and so turn a check into its opposite.
+      if (node.tag) throw faultAt(node.range?.[0], "Put text that starts with ! in quotes.");
+      const repeated = isMap(node) && repeatedKey(node);
+      if (repeated) throw faultAt(repeated.offset, `"${firstLine(repeated.key)}" is given twice.`);
+    },
+  });
+  const value: unknown = document.toJS({ maxAliasCount: MAX_ALIASES });
+  requireSmall(value);
+  return value;
+}
+
+/** So that `maxTurns`, `max_turns` and `Max-Turns` are one key. */
+export function plainKey(key: string): string {
+  return key.toLowerCase().replace(/[\s_-]/g, "");
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function isBlank(value: unknown): boolean {
+  return typeof value === "string" ? value.trim() === "" : value === null || value === undefined;
+}
+
+function repeatedKey(map: YAMLMap): { key: string; offset: number | undefined } | undefined {
+  const seen = new Set<string>();
+  for (const { key: node } of map.items) {
+    if (!isScalar(node) || typeof node.value !== "string") continue;
+    if (seen.has(plainKey(node.value))) return { key: node.value, offset: node.range?.[0] };
+    seen.add(plainKey(node.value));
+  }
+  return undefined;
+}
+
+/** Aliases share memory here, but each is a copy once stored, so the size is counted in full. */
+function requireSmall(value: unknown): void {
+  const open = [value];
+  for (let size = 0; open.length > 0; ) {
+    const next = open.pop();
+    const inside = typeof next === "object" && next !== null ? Object.values(next) : [];
+    size += typeof next === "string" ? next.length : 8 * inside.length;
+    if (size > MAX_EXPANDED) throw new Error("Its aliases make it larger than 16 MiB.");
+    for (const each of inside) open.push(each);
+  }
+}
