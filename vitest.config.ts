@@ -6,6 +6,7 @@ export default defineConfig({
     // These need the npm registry: `npm run test:package` runs them.
     exclude: ["test/package/**"],
     globalSetup: "test/support/build.ts",
+    reporters: "dot",
     testTimeout: 60_000,
     hookTimeout: 60_000,
   },

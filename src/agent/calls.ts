@@ -15,6 +15,7 @@ import { parseInput } from "../tools/spec.ts";
 import type { WorkspaceTool } from "../tools/tool.ts";
 import { WORKSPACE_TOOLS } from "../tools/workspace-tools.ts";
 import { whatIsDue } from "./due.ts";
+import { serveTaskCommand } from "./task-command.ts";
 import type { StoredTool, Turn } from "./turn.ts";
 
 const UNKNOWN =
@@ -33,6 +34,8 @@ export async function settleCalls(turn: Turn): Promise<boolean> {
     due.kind === "settle";
     due = whatIsDue(conversation.history)
   ) {
+    // A tool would make the folder anew, and the few files in it would pass for the whole tree.
+    if (!(await turn.place.copy.exists())) return false;
     const { length } = conversation.history;
     await settle(turn, due.call, due.cutOff);
     const agent = agentOf(lease.task, duties.role);
@@ -72,9 +75,11 @@ function toolOf(
 async function run(turn: Turn, call: ToolCall, tool: WorkspaceTool, input: unknown): Promise<void> {
   const { lease, duties, conversation } = turn;
   const shell = await shellIn(turn.place);
+  serveTaskCommand(lease, duties);
   await lease.write((tx, task) => {
     begin(tx, task, turn, call, tool.describe(input));
     agentOf(task, duties.role).call = { id: call.id, state: "started" };
+    agentOf(task, duties.role).hasJobs ||= tool.startsJob?.(input) ?? false;
     task.unsandboxed ||= !shell.sandboxed;
   });
   const { signal } = lease;

@@ -1,11 +1,11 @@
-import { textOf } from "../model/history.ts";
+import { type History, textOf } from "../model/history.ts";
 import type { Model, ModelResult } from "../model/model.ts";
 import { charge } from "../plan/attempts.ts";
 import { amendmentsFor, section } from "../plan/brief.ts";
 import { describePlan } from "../plan/plan-state.ts";
 import { type Agent, conversationId } from "../records/agent.ts";
 import { agentOf } from "../records/task.ts";
-import { paragraphs } from "../text.ts";
+import { clip, paragraphs } from "../text.ts";
 import { startConversation } from "./conversations.ts";
 import { afterFailure } from "./obstacles.ts";
 import { transcriptOf } from "./transcript.ts";
@@ -13,6 +13,7 @@ import type { Turn } from "./turn.ts";
 
 const FULL_SHARE = 0.8;
 const ASSUMED_CONTEXT_TOKENS = 128_000;
+const MAX_UNANSWERED_CHARACTERS = 60_000;
 const LEAST_TRANSCRIPT_CHARACTERS = 4000;
 
 const SYSTEM = `You are given the transcript of a coding agent whose context is full. Write the notes \
@@ -54,6 +55,7 @@ export async function compact(turn: Turn, model: Model): Promise<void> {
       ),
       role === "worker" && tx.run.tasks.total > 1 && (await describePlan(tx, task)),
       amendmentsFor(task, tx.terms),
+      section("What you were just told", unanswered(conversation.history)),
     );
     await startConversation(tx, agent, {
       system: conversation.system,
@@ -63,6 +65,13 @@ export async function compact(turn: Turn, model: Model): Promise<void> {
     agent.attempt.compactions += 1;
     tx.log(task, { kind: "compacted", role });
   });
+}
+
+/** What the agent has not replied to yet goes along word for word. */
+function unanswered(history: History): string {
+  const since = history.slice(history.findLastIndex(({ role }) => role === "assistant") + 1);
+  const told = since.flatMap((entry) => (entry.role === "user" ? [entry.text] : []));
+  return clip(paragraphs(...told), MAX_UNANSWERED_CHARACTERS);
 }
 
 /** The history goes as text, which can be cut to fit and holds no thinking signature. */

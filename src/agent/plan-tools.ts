@@ -3,6 +3,7 @@ import { shareWork } from "../engine/line.ts";
 import { MusterError } from "../errors.ts";
 import { addChildren, faultInDelegation } from "../plan/add-tasks.ts";
 import { close } from "../plan/endings.ts";
+import { ruleText } from "../plan/house-rules.ts";
 import { post } from "../plan/inbox.ts";
 import { ask, instruct } from "../plan/messages.ts";
 import { taskSchema } from "../plan/task-schema.ts";
@@ -121,4 +122,23 @@ const askTool = tool({
   },
 });
 
-export const PLAN_TOOLS: readonly StoredTool[] = [delegate, collect, send, stop, askTool];
+const remember = tool({
+  name: "remember",
+  description:
+    "Propose a house rule for later runs, when a person corrects you in a way that will hold.",
+  input: z.object({ text: ruleText }),
+  describe: ({ text }) => firstLine(`remember: ${text}`, 200),
+  async apply(tx, task, { text }) {
+    const { checkout, id: run } = tx.run;
+    if ((await tx.rules(checkout)).some((rule) => rule.text === text))
+      return { text: "That is known already." };
+    const { id } = await tx.addRule({ checkout, text, accepted: false, from: `${run}/${task.id}` });
+    tx.log(task, {
+      kind: "notice",
+      text: `Proposed a rule: ${text} (\`muster rules accept ${id}\`)`,
+    });
+    return { text: "Proposed. It binds later runs if a person accepts it." };
+  },
+});
+
+export const PLAN_TOOLS: readonly StoredTool[] = [delegate, collect, send, stop, askTool, remember];

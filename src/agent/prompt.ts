@@ -23,6 +23,8 @@ each task costs a new agent, who knows only what you write. If you delegate, fir
 parts share. Give each task its own files, a description that stands alone, acceptance, and checks \
 that pass without the other parts. Then test the whole.`;
 
+const SHELL_TOOLS = "To ask a question, send a message or delegate, see `muster task --help`.";
+
 const READ_ONLY = "You only read. Nothing that you change is kept.";
 
 export function mayDelegate(task: Task, { settings }: Terms): boolean {
@@ -50,10 +52,11 @@ export function workerSystem(task: Task, terms: Terms, tools: readonly ToolSpec[
   const agents = definitionsOf(terms).map(
     ({ name, description }) => `${name}: ${firstLine(description, 200)}`,
   );
+  const has = (tool: string): boolean => tools.some(({ name }) => name === tool);
   return paragraphs(
     WORKER,
-    tools.some(({ name }) => name === "delegate") &&
-      `${DELEGATING} A task's agent may be:\n${bullets(agents)}`,
+    has("delegate") && `${DELEGATING} A task's agent may be:\n${bullets(agents)}`,
+    has("bash") && !has("delegate") && mayDelegate(task, terms) && SHELL_TOOLS,
     task.readOnly && READ_ONLY,
     definitionOf(terms, task.agent).prompt,
   );

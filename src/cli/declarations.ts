@@ -136,6 +136,31 @@ export const COMMANDS: readonly Declaration[] = [
     load: () => import("./commands/answer.ts"),
   },
   {
+    usage: "rules [add|accept|remove] [TEXT|ID...]",
+    group: "Decide",
+    summary: "list and accept remembered house rules",
+    details:
+      "Agents propose rules with their remember tool. An accepted rule is in the brief of every later run in this checkout.",
+    examples: [
+      "muster rules",
+      "muster rules accept r3",
+      'muster rules add "Dates are stored in UTC."',
+    ],
+    load: () => import("./commands/rules.ts"),
+  },
+  {
+    usage: "task <TOOL...>",
+    group: "Work",
+    summary: "use a plan tool from an agent's shell",
+    details:
+      "In the shell of one of Muster's agents, call one of its plan tools, with the arguments as JSON on stdin or as flags. There, `muster task --help` lists the tools.",
+    examples: [
+      "muster task delegate < tasks.json",
+      'muster task send --to parent --text "half done"',
+    ],
+    load: () => import("./commands/task.ts"),
+  },
+  {
     usage: "demo",
     group: "Set up",
     summary: "watch a run that needs no key",

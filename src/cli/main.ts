@@ -12,9 +12,12 @@ async function exit(code: number): Promise<never> {
 }
 
 async function main(): Promise<number> {
-  const { runProgram } = await import("./program.ts");
   const context = { cwd: process.cwd(), env: process.env, stdout, stderr };
-  return runProgram(process.argv.slice(2), context);
+  const args = process.argv.slice(2);
+  if (args[0] === "task" && context.env.MUSTER_TASK_SOCKET) {
+    return (await import("./commands/task.ts")).default(context, {}, args.slice(1));
+  }
+  return (await import("./program.ts")).runProgram(args, context);
 }
 
 process.on("uncaughtException", (error) => exit(fail(error)));

@@ -2,6 +2,7 @@ import type { Clock } from "../clock.ts";
 import type { Model } from "../model/model.ts";
 import type { Run } from "../records/run.ts";
 import type { Settings } from "../settings/settings.ts";
+import type { Channel } from "../shell/channel.ts";
 import type { Shells } from "../shell/shell.ts";
 import type { Store } from "../store/store.ts";
 import type { Landing, ReadyLanding } from "../workspace/land.ts";
@@ -28,6 +29,7 @@ export interface Effects {
   clock: Clock;
   process: ThisProcess;
   lander: Lander;
+  channel: Channel;
   model(name: string, settings: Settings): Promise<Model>;
   repository(run: Run): Promise<RunRepository>;
   shells(run: Run, settings: Settings): Promise<Shells>;

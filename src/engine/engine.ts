@@ -22,7 +22,7 @@ export function createEngine(effects: Effects): Engine {
   return {
     ...effects,
     presence: new Presence(effects),
-    openShells: new OpenShells(),
+    openShells: new OpenShells(effects.channel),
     leases: new Map(),
     checkTurns: new Turns(),
   };

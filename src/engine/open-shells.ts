@@ -1,3 +1,4 @@
+import type { Channel } from "../shell/channel.ts";
 import type { Shell } from "../shell/shell.ts";
 
 /**
@@ -6,13 +7,22 @@ import type { Shell } from "../shell/shell.ts";
  */
 export class OpenShells {
   readonly #byOwner = new Map<string, Shell>();
+  readonly #channel: Channel;
+
+  constructor(channel: Channel) {
+    this.#channel = channel;
+  }
 
   /** A task has one shell at a time, so one in another directory is closed first. */
-  async get(owner: string, directory: string, open: () => Promise<Shell>): Promise<Shell> {
+  async get(
+    owner: string,
+    directory: string,
+    open: (granted: Record<string, string>) => Promise<Shell>,
+  ): Promise<Shell> {
     const known = this.#byOwner.get(owner);
     if (known?.directory === directory) return known;
-    await this.close(owner);
-    const shell = await open();
+    if (known !== undefined) await this.close(owner);
+    const shell = await open(await this.#channel.grant(owner));
     this.#byOwner.set(owner, shell);
     return shell;
   }
@@ -20,6 +30,7 @@ export class OpenShells {
   async close(owner: string): Promise<void> {
     const shell = this.#byOwner.get(owner);
     this.#byOwner.delete(owner);
+    this.#channel.revoke(owner);
     await shell?.close();
   }
 

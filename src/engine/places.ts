@@ -25,12 +25,12 @@ export function ownerOf(engine: Engine, run: Run, user: string): string {
 
 export function shellIn({ engine, run, terms, copy, user, port, base }: Place): Promise<Shell> {
   const owner = ownerOf(engine, run, user);
-  return engine.openShells.get(owner, copy.directory, async () =>
+  return engine.openShells.get(owner, copy.directory, async (granted) =>
     (await engine.shells(run, terms.settings)).open({
       owner,
       directory: copy.directory,
       outputDirectory: join(engine.folderOf(run), "output", user),
-      variables: { MUSTER_PORT: String(port), MUSTER_BASE: base },
+      variables: { ...granted, MUSTER_PORT: String(port), MUSTER_BASE: base },
     }),
   );
 }

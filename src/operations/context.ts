@@ -31,6 +31,7 @@ export function operation<Input, Output, Extra extends unknown[] = []>(
   return {
     input,
     run(context, given, ...extra) {
+      if (context.signal.aborted) throw new MusterError("input", "This Muster has been closed.");
       const { data, error } = input.safeParse(given ?? {});
       if (error === undefined) return run(context, data, ...extra);
       const problems = error.issues.map(({ code, path, message }) =>

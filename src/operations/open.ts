@@ -34,7 +34,7 @@ export async function openContext({ cwd, env, model, holder }: Opening): Promise
   const closing = new AbortController();
   const { signal } = closing;
   setMaxListeners(0, signal);
-  const supervisors = new Supervisors(engine, { ...env, MUSTER_HOME: home }, signal);
+  const supervisors = new Supervisors(engine, { ...env, MUSTER_HOME: home }, signal, !ownModel);
   const underWay = new Set<Promise<unknown>>();
   let checkout: Promise<string> | undefined;
   let closed: Promise<void> | undefined;
@@ -46,6 +46,7 @@ export async function openContext({ cwd, env, model, holder }: Opening): Promise
     await Promise.allSettled(underWay);
     await supervisors.allEnded();
     await engine.openShells.closeAll();
+    await engine.channel.close();
     await store.close();
   };
   return {

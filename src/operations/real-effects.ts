@@ -8,8 +8,10 @@ import type { Environment } from "../environment.ts";
 import { codeOf } from "../errors.ts";
 import type { Model } from "../model/model.ts";
 import { branchOf, type Run } from "../records/run.ts";
+import { SocketChannel } from "../shell/socket-channel.ts";
 import type { Store } from "../store/store.ts";
 import type { RunRepository } from "../workspace/repository.ts";
+import { COMMAND_FILE } from "./command-file.ts";
 
 export interface Surroundings {
   store: Store;
@@ -30,6 +32,7 @@ export function realEffects({ store, home, env, ownModel, holder }: Surroundings
     clock: systemClock,
     process: thisProcess(holder ?? randomUUID()),
     lander: lander(env),
+    channel: new SocketChannel(COMMAND_FILE, env),
     model: (name, { base_url: baseUrl }) =>
       models(`${name} ${baseUrl}`, async () => {
         if (name === ownModel?.name) return ownModel;

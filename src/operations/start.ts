@@ -6,7 +6,6 @@ import { NO_USAGE } from "../model/usage.ts";
 import { addRoot } from "../plan/add-tasks.ts";
 import { readDefinitions } from "../plan/definition-files.ts";
 import { definitionsOf } from "../plan/definitions.ts";
-import { readHouseRules } from "../plan/house-rules.ts";
 import { readPlanFile } from "../plan/plan-file.ts";
 import { type Run, refsOf, type Terms } from "../records/run.ts";
 import { ROOT, type TaskSpec } from "../records/task.ts";
@@ -19,6 +18,7 @@ import { inferProject } from "../workspace/infer.ts";
 import { type Context, operation } from "./context.ts";
 import { detach, givenSettings, written } from "./inputs.ts";
 import { requireAgents, requireModels } from "./models.ts";
+import { houseRulesOf } from "./rules.ts";
 import { viewOf } from "./targets.ts";
 
 /** No letter that reads as a digit, and no vowel, so that an id is never a word. */
@@ -71,7 +71,7 @@ async function draft(context: Context, given: z.infer<typeof input>): Promise<Dr
   const model = given.settings.model ?? context.ownModel ?? settings.model ?? defaultModel(env);
   const [base, houseRules, { definitions, skipped }] = await Promise.all([
     resolveBase(checkout, settings.from, env),
-    readHouseRules(checkout),
+    houseRulesOf(context, checkout),
     readDefinitions({ checkout, env, model }),
   ]);
   const agents = [...definitionsOf({ definitions }), ...skipped].map(({ name }) => name);
@@ -89,6 +89,8 @@ async function draft(context: Context, given: z.infer<typeof input>): Promise<Dr
       check: settings.check ?? inferred.checks,
     },
     checksInferred: settings.check === undefined,
+    mustPass: [],
+    waived: [],
     houseRules,
     definitions,
     amendments: [],

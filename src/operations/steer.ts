@@ -48,6 +48,9 @@ export const send = operation(
   async (context, input) => {
     const { engine, supervisors, signal } = context;
     const { run, task } = await findTask(context, input.task);
+    const terms = await engine.store.termsOf(run);
+    // While a supervisor is alive, it is that one's keys that count.
+    if ((await viewOf(context, run.id)).status !== "running") await requireModels(context, terms);
     const message = { kind: "person", text: input.text, effort: input.effort } as const;
     await finishClosing(engine, run.id, signal);
     await supervisors.afterChange(run, input, () =>
@@ -68,7 +71,7 @@ export const stop = operation(z.object({ target: name.optional() }), async (cont
   // A run that waited on this task now has its parent to tell. An interrupted one stays so.
   const wasWaiting = task.parent !== null && (await viewOf(context, run.id)).status === "waiting";
   await (wasWaiting
-    ? supervisors.afterChange(run, { detach: context.ownModel === undefined }, stopNow)
+    ? supervisors.afterChange(run, { detach: supervisors.canDetach }, stopNow)
     : stopNow());
   return viewOf(context, run.id);
 });

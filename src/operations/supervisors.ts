@@ -5,6 +5,7 @@ import { closeSync, mkdirSync, openSync } from "node:fs";
 import { join } from "node:path";
 import type { Engine } from "../engine/engine.ts";
 import type { Environment } from "../environment.ts";
+import { MusterError } from "../errors.ts";
 import type { Run } from "../records/run.ts";
 import { COMMAND_FILE } from "./command-file.ts";
 
@@ -17,13 +18,15 @@ export interface Serving {
 
 /** Whoever creates work sees to it that a supervisor is alive. */
 export class Supervisors {
+  readonly canDetach: boolean;
   readonly #engine: Engine;
   readonly #env: Environment;
   readonly #signal: AbortSignal;
   readonly #here = new Map<string, Promise<void>>();
   readonly #faults = new Map<string, unknown>();
 
-  constructor(engine: Engine, env: Environment, signal: AbortSignal) {
+  constructor(engine: Engine, env: Environment, signal: AbortSignal, canDetach: boolean) {
+    this.canDetach = canDetach;
     this.#engine = engine;
     this.#env = env;
     this.#signal = signal;
@@ -31,6 +34,11 @@ export class Supervisors {
 
   /** `change` creates the work. A replacement is in place before it runs. */
   async afterChange<T>(run: Run, serving: Serving, change: () => Promise<T>): Promise<T> {
+    if (serving.detach && !this.canDetach) {
+      const text =
+        "A process in the background cannot use a model object. Leave out detach, or name the model in the settings.";
+      throw new MusterError("input", text);
+    }
     const { presence } = this.#engine;
     const work = async (): Promise<T> => {
       if (serving.replace) await this.#appoint(run, presence.id, true);

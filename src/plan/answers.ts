@@ -1,10 +1,15 @@
 import { closeDecision } from "../attention/decisions.ts";
+import { requirePermission } from "../attention/permission.ts";
 import { MusterError } from "../errors.ts";
 import { parseModelName } from "../model/providers.ts";
 import type { Decision } from "../records/decision.ts";
 import type { Transaction } from "../store/transaction.ts";
+import { withRuling } from "./check-rulings.ts";
 import { amend, answerQuestion } from "./messages.ts";
 import { wakeThoseWaitingOn } from "./waits.ts";
+
+/** Starts the subject of a decision on changed tests. That of another `check` one is a command. */
+export const CHANGED_TESTS = "# changed tests of ";
 
 /** Takes a person's answer, once, and sets going whatever waited for it. */
 export async function answerDecision(tx: Transaction, id: string, text: string): Promise<Decision> {
@@ -34,6 +39,9 @@ async function apply(tx: Transaction, decision: Decision, text: string): Promise
       return tx.changeTerms({
         pickedModels: { ...tx.terms.pickedModels, [decision.subject]: text },
       });
+    case "check":
+      if (decision.subject.startsWith(CHANGED_TESTS)) return void requirePermission(text);
+      return tx.changeTerms(withRuling(tx.terms, decision.subject, text));
     default:
       return;
   }

@@ -37,6 +37,7 @@ export async function endAttempt(
   }
   if (held !== null) agent.call = null;
   agent.blockedBy = null;
+  agent.hasJobs = false;
   const text = clip(ending.text, 4000);
   tx.log(task, { kind: "attempt-ended", role: agent.role, outcome: ending.outcome, text });
 }

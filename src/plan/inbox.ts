@@ -46,7 +46,7 @@ async function noteDelivery(tx: Transaction, task: Task, message: StoredMessage)
 
 function senderOf(message: Message): string {
   if ("from" in message) return message.from;
-  return message.kind === "feedback" || message.kind === "notice" ? "muster" : message.kind;
+  return ["person", "parent", "answer"].includes(message.kind) ? message.kind : "muster";
 }
 
 function word(message: Message, share: number): string {
@@ -64,6 +64,7 @@ function word(message: Message, share: number): string {
     case "outcome":
       return clip(message.text, share);
     case "feedback":
+    case "failed-checks":
     case "notice":
       return message.text;
   }

@@ -15,7 +15,7 @@ export async function resumeRun(tx: Transaction, changed: Partial<Settings>): Pr
   }
   if (changed.check !== undefined || changed.setup !== undefined) {
     // What the old checks said no longer stands.
-    if (root.stage.kind === "ended") await tx.takeMessages(root, { kind: "feedback" });
+    if (root.stage.kind === "ended") await tx.takeMessages(root, { kind: "failed-checks" });
     if (isChecking(root)) {
       root.epoch += 1;
       await moveTo(tx, root, { kind: "merge" });

@@ -24,6 +24,8 @@ export interface Agent {
   /** Why it must start a new conversation before it can go on. */
   overflow: string | null;
   call: CallState | null;
+  /** Whether it has started a background job in its current shell. */
+  hasJobs: boolean;
   attempt: Attempt;
   earlier: Attempt[];
   /** The decision about its key, bill or model, until a call gets through. */
@@ -42,6 +44,7 @@ export function newAgent(id: string, role: Role): Agent {
     failures: 0,
     overflow: null,
     call: null,
+    hasJobs: false,
     attempt: newAttempt(1),
     earlier: [],
     blockedBy: null,

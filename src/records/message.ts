@@ -7,6 +7,7 @@ export type Message =
   | { kind: "answer"; text: string }
   /** Why its work was sent back. */
   | { kind: "feedback"; text: string }
+  | { kind: "failed-checks"; text: string }
   /** Something that Muster did to its workspace. */
   | { kind: "notice"; text: string }
   | { kind: "update"; from: string; text: string }

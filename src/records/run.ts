@@ -59,6 +59,9 @@ export interface Terms {
   ask: string;
   settings: Settings;
   checksInferred: boolean;
+  /** Inferred checks that need no ruling: they pass on the base, or a person said to fix them. */
+  mustPass: string[];
+  waived: string[];
   houseRules: string;
   definitions: AgentDefinition[];
   amendments: Amendment[];

@@ -45,7 +45,8 @@ export type Stage =
   | { kind: "pending" }
   | { kind: "work" }
   | { kind: "merge" }
-  | { kind: "check"; candidate: Candidate }
+  /** With `evidence`, the checks have run and a person is being asked about changed tests. */
+  | { kind: "check"; candidate: Candidate; evidence?: Evidence }
   | { kind: "review"; candidate: Candidate; evidence: Evidence }
   /** In its parent's merge queue, where the lowest ticket goes first. */
   | { kind: "land"; candidate: Candidate; evidence: Evidence; ticket: number }

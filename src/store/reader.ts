@@ -3,6 +3,7 @@ import type { Entry, ToolSpec } from "../model/history.ts";
 import type { Decision } from "../records/decision.ts";
 import type { RunEvent } from "../records/event.ts";
 import type { Holder } from "../records/holder.ts";
+import type { Rule } from "../records/rule.ts";
 import type { Run, Terms } from "../records/run.ts";
 import type { Stage, Task, Wait } from "../records/task.ts";
 import type { Database } from "./database.ts";
@@ -123,6 +124,11 @@ export class Reader {
     let query = this.db.selectFrom("decisions").select("data").where("open", "=", 1);
     if (of.checkout !== undefined) query = query.where("checkout", "=", of.checkout);
     if (of.run !== undefined) query = query.where("run", "=", of.run);
+    return parsed(await query.orderBy("number").execute());
+  }
+
+  async rules(checkout: string): Promise<Rule[]> {
+    const query = this.db.selectFrom("rules").select("data").where("checkout", "=", checkout);
     return parsed(await query.orderBy("number").execute());
   }
 

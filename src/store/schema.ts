@@ -35,6 +35,7 @@ export interface Schema {
     open: number;
   };
   holders: { id: string; machine: string; pid: number; expires_at: number };
+  rules: Stored & { id: string; number: number; checkout: string };
   checkouts: Stored & { path: string };
 }
 
@@ -73,6 +74,8 @@ const MIGRATIONS: readonly (readonly string[])[] = [
     `create table holders (
       id text primary key, machine text not null, pid integer not null,
       expires_at double precision not null)`,
+    `create table rules (
+      id text primary key, number integer not null, checkout text not null, data text not null)`,
     "create table checkouts (path text primary key, data text not null)",
   ],
 ];

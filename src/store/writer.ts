@@ -1,12 +1,13 @@
 import type { Decision } from "../records/decision.ts";
 import type { Holder } from "../records/holder.ts";
+import type { Rule } from "../records/rule.ts";
 import type { Run } from "../records/run.ts";
 import { Reader } from "./reader.ts";
 
 /** Writes to what is not part of one run. */
 export class Writer extends Reader {
   /** 1, 2, 3 and so on, for each name. */
-  async next(name: "run" | "decision" | "port"): Promise<number> {
+  async next(name: "run" | "decision" | "rule" | "port"): Promise<number> {
     const row = await this.db
       .insertInto("counters")
       .values({ name, value: 1 })
@@ -43,6 +44,26 @@ export class Writer extends Reader {
       .set({ open: Number(decision.closedAt === null), data: JSON.stringify(decision) })
       .where("id", "=", decision.id)
       .execute();
+  }
+
+  async addRule(fields: Omit<Rule, "id">): Promise<Rule> {
+    const number = await this.next("rule");
+    const rule = { id: `r${number}`, ...fields };
+    const row = { id: rule.id, number, checkout: rule.checkout, data: JSON.stringify(rule) };
+    await this.db.insertInto("rules").values(row).execute();
+    return rule;
+  }
+
+  async saveRule(rule: Rule): Promise<void> {
+    await this.db
+      .updateTable("rules")
+      .set({ data: JSON.stringify(rule) })
+      .where("id", "=", rule.id)
+      .execute();
+  }
+
+  async removeRule(id: string): Promise<void> {
+    await this.db.deleteFrom("rules").where("id", "=", id).execute();
   }
 
   /** Also forgets those that have expired. */

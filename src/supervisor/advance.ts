@@ -4,6 +4,7 @@ import { Lease, Superseded } from "../engine/lease.ts";
 import { ownerOf } from "../engine/places.ts";
 import { messageOf } from "../errors.ts";
 import { close } from "../plan/endings.ts";
+import { post } from "../plan/inbox.ts";
 import { isLive } from "../records/attempt.ts";
 import type { Task } from "../records/task.ts";
 import { StoreError } from "../store/database.ts";
@@ -84,10 +85,19 @@ async function step(lease: Lease): Promise<void> {
   }
 }
 
-async function endLeftovers({ engine, run, task, terms }: Lease): Promise<void> {
+async function endLeftovers(lease: Lease): Promise<void> {
+  const { engine, run, task, terms } = lease;
   const owner = ownerOf(engine, run, task.id);
   await engine.openShells.close(owner);
   await (await engine.shells(run, terms.settings)).endLeftovers(owner);
+  if (!task.worker.hasJobs) return;
+  await lease.write((tx, task) => {
+    task.worker.hasJobs = false;
+    return post(tx, task, {
+      kind: "notice",
+      text: "Muster was restarted, which ended your background jobs.",
+    });
+  });
 }
 
 /** A fault of this task's alone fails it. One that would fail every task interrupts the run. */

@@ -43,7 +43,8 @@ async function deliver(lease: Lease, ending: Ending): Promise<Ending> {
     };
   }
   const size = await repository.diffSize(base, line);
-  await lease.write((tx) => Object.assign(tx.run, { published: line, size, landedOn: null }));
+  const landedOn = line === lease.run.published ? lease.run.landedOn : null;
+  await lease.write((tx) => Object.assign(tx.run, { published: line, size, landedOn }));
   if (lease.terms.settings.land) await landOrSayWhyNot(lease);
   return ending;
 }

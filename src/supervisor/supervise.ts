@@ -35,9 +35,28 @@ export async function supervise(engine: Engine, run: string, signal: AbortSignal
           );
       }
     });
+    if (signal.aborted) await giveUp(engine, run, null);
+  } catch (error) {
+    await giveUp(engine, run, messageOf(error));
+    throw error;
   } finally {
     changes.close();
   }
+}
+
+async function giveUp(
+  { store, presence }: Engine,
+  run: string,
+  trouble: string | null,
+): Promise<void> {
+  const leaving = store.write(run, (tx) => {
+    if (tx.run.supervisor !== presence.id) return;
+    countTime(tx.run, tx.now, false);
+    Object.assign(tx.run, { supervisor: null, trouble });
+    tx.stirs = true;
+  });
+  // If the store is what failed, this holder's expiry says the same.
+  await leaving.catch(() => {});
 }
 
 /** A supervisor leaves in the same transaction that finds nothing due, so no new work is stranded. */
@@ -83,7 +102,7 @@ class Scheduler {
       this.#failed.abort(error);
     }
     await Promise.all(this.#advancing.values());
-    if (this.#signal.aborted) await this.#giveUp();
+    this.#failed.signal.throwIfAborted();
   }
 
   /** Starts what is due, and gives how long to wait before the next look, if there is to be one. */
@@ -122,19 +141,5 @@ class Scheduler {
         if (outcome !== "already-driven") this.#changes.ring();
       });
     this.#advancing.set(id, ended);
-  }
-
-  async #giveUp(): Promise<void> {
-    const { store, presence } = this.#engine;
-    const { aborted, reason } = this.#failed.signal;
-    const leaving = store.write(this.#run, (tx) => {
-      if (tx.run.supervisor !== presence.id) return;
-      countTime(tx.run, tx.now, false);
-      Object.assign(tx.run, { supervisor: null, trouble: aborted ? messageOf(reason) : null });
-      tx.stirs = true;
-    });
-    // If the store is what failed, this holder's expiry says the same.
-    await leaving.catch(() => {});
-    if (aborted) throw reason;
   }
 }

@@ -18,6 +18,7 @@ export const bash = workspaceTool({
       .describe("For servers: no time limit; returns a pid and a log file at once"),
   }),
   readsOnly: false,
+  startsJob: ({ background }) => background === true,
   describe: ({ command, background }) => `$ ${command}${background ? " &" : ""}`,
 
   async run({ command: text, timeout_seconds: seconds = DEFAULT_SECONDS, background }, context) {

@@ -20,6 +20,8 @@ export interface ToolContext {
 export interface WorkspaceTool<Input = unknown> extends ToolDefinition<Input> {
   /** A call that only reads is safe to run again after a crash. */
   readsOnly: boolean;
+  /** Whether this call leaves a job running, which would not survive its supervisor. */
+  startsJob?(input: Input): boolean;
   /** One line that tells a person what this call does. */
   describe(input: Input): string;
   /** What goes wrong is an error result, in words that the agent can act on. */

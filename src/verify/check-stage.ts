@@ -2,14 +2,16 @@ import type { Lease } from "../engine/lease.ts";
 import { placeOf } from "../engine/workspace.ts";
 import { checksOf } from "../plan/brief.ts";
 import type { RunEvent } from "../records/event.ts";
+import type { CheckResult } from "../records/receipt.ts";
 import type { Terms } from "../records/run.ts";
 import type { Candidate, Evidence, StageOf, Task } from "../records/task.ts";
-import { bullets, paragraphs } from "../text.ts";
+import { bullets } from "../text.ts";
 import { takeInLine } from "./candidate.ts";
+import { afterDecision, askAboutChangedTests, askAboutRedBase } from "./check-decisions.ts";
 import { type Checking, checkCleanCopy, failuresIn, runChecks, wordFailures } from "./checks.ts";
 import { guardedChanges, protectedChanges } from "./guard.ts";
 import { joinQueue } from "./queue.ts";
-import { beginReview, wordUnaccepted } from "./review.ts";
+import { beginReview } from "./review.ts";
 import { sendBack } from "./send-back.ts";
 
 type CheckedTree = Extract<RunEvent, { kind: "check" }>["tree"];
@@ -28,19 +30,26 @@ export async function checkingOf(lease: Lease, tree: CheckedTree): Promise<Check
 
 /** The `check` stage. */
 export async function stepCheck(lease: Lease, { candidate }: StageOf<"check">): Promise<void> {
-  const evidence = await gatherEvidence(lease, candidate);
-  if (typeof evidence === "string") {
-    return lease.write((tx, task) => {
-      takeInLine(task, candidate);
-      return sendBack(tx, task, evidence);
-    });
+  if (lease.task.decision !== null && !(await lease.write(afterDecision))) return;
+  const checking = await checkingOf(lease, "candidate");
+  const { commands, place } = checking;
+  const { protect } = lease.terms.settings;
+  const isGuarded = commands.length > 0 || protect.length > 0;
+  const changes = isGuarded ? await place.repository.changes(candidate.onto, candidate.commit) : [];
+  const forbidden = protectedChanges(changes, protect);
+  if (forbidden.length > 0) {
+    const text = `These paths are protected. Put them back as they were:\n${bullets(forbidden)}`;
+    return lease.write((tx, task) => sendBack(tx, task, text));
   }
+  const checks = commands.length > 0 ? await checkCleanCopy(checking, candidate.commit) : [];
+  if (failuresIn(checks).length > 0) return afterFailures(lease, candidate, checks);
+  const guarded = commands.length > 0 ? guardedChanges(changes, commands) : [];
+  const toAccept = (await passesWithOld(lease, candidate, guarded)) ? [] : guarded;
+  const evidence = { checks, toAccept, holds: null };
   if (needsReview(lease.task, lease.terms, evidence))
     return beginReview(lease, candidate, evidence);
-  await lease.write((tx, task) => {
-    if (evidence.toAccept.length === 0) return joinQueue(tx, task, candidate, evidence);
-    return sendBack(tx, task, wordUnaccepted(evidence.toAccept));
-  });
+  const next = toAccept.length > 0 ? askAboutChangedTests : joinQueue;
+  await lease.write((tx, task) => next(tx, task, candidate, evidence));
 }
 
 function needsReview(task: Task, { settings }: Terms, evidence: Evidence): boolean {
@@ -50,30 +59,37 @@ function needsReview(task: Task, { settings }: Terms, evidence: Evidence): boole
   );
 }
 
-/** Gives the reason instead, if the candidate fails. */
-async function gatherEvidence(
+async function passesWithOld(
   lease: Lease,
   { commit, onto }: Candidate,
-): Promise<Evidence | string> {
-  const checking = await checkingOf(lease, "candidate");
+  paths: string[],
+): Promise<boolean> {
+  if (paths.length === 0) return true;
+  const checking = await checkingOf(lease, "old-tests");
   const { repository, copy } = checking.place;
-  const { protect } = lease.terms.settings;
-  if (checking.commands.length === 0 && protect.length === 0)
-    return { checks: [], toAccept: [], holds: null };
-  const changes = await repository.changes(onto, commit);
-  const forbidden = protectedChanges(changes, protect);
-  if (forbidden.length > 0) {
-    return paragraphs(
-      `These paths are protected:\n${bullets(forbidden)}`,
-      "Put them back as they were in $MUSTER_BASE.",
-    );
-  }
-  if (checking.commands.length === 0) return { checks: [], toAccept: [], holds: null };
-  const checks = await checkCleanCopy(checking, commit);
-  if (failuresIn(checks).length > 0) return wordFailures(checks);
-  const guarded = guardedChanges(changes, checking.commands);
-  if (guarded.length === 0) return { checks, toAccept: [], holds: null };
-  await copy.setFiles(await repository.withFilesFrom(commit, onto, guarded));
-  const withOld = await runChecks(await checkingOf(lease, "old-tests"));
-  return { checks, toAccept: failuresIn(withOld).length > 0 ? guarded : [], holds: null };
+  await copy.setFiles(await repository.withFilesFrom(commit, onto, paths));
+  return failuresIn(await runChecks(checking)).length === 0;
+}
+
+/** A check that nobody asked for, and that fails without the work too, is a person's to rule on. */
+async function afterFailures(
+  lease: Lease,
+  candidate: Candidate,
+  checks: CheckResult[],
+): Promise<void> {
+  const { terms, task, run } = lease;
+  const inferred = task.parent === null && terms.checksInferred ? checksOf(task, terms) : [];
+  const commands = failuresIn(checks)
+    .map(({ command }) => command)
+    .filter((command) => inferred.includes(command) && !terms.mustPass.includes(command));
+  const checking = { ...(await checkingOf(lease, "base")), commands };
+  const onBase = commands.length > 0 ? await checkCleanCopy(checking, run.base) : [];
+  const red = failuresIn(onBase).find(({ command }) => commands.includes(command));
+  await lease.write(async (tx, task) => {
+    if (red !== undefined) return askAboutRedBase(tx, task, red);
+    if (commands.length > 0)
+      await tx.changeTerms({ mustPass: [...tx.terms.mustPass, ...commands] });
+    takeInLine(task, candidate);
+    await sendBack(tx, task, wordFailures(checks), "checks");
+  });
 }

@@ -7,7 +7,10 @@ import { clip, firstLine, paragraphs } from "../text.ts";
 export function commitMessage(run: Run, terms: Terms, task: Task, receipt: Receipt): string {
   const isFollowUp = task.parent === null && run.published !== null;
   const title = (isFollowUp && terms.amendments.at(-1)?.text) || task.spec.title;
-  const report = clip(task.worker.attempt.result ?? "", 8000).replace(/[^\P{Cc}\n\t]/gu, "");
+  const report = clip(task.worker.attempt.result ?? "", 8000)
+    .replace(/[^\P{Cc}\n\t]/gu, "")
+    // Git ends a message at such a line, and would take what stands above it for the trailers.
+    .replace(/^(?=---|\S+ -+ >8 -+)/gm, "  ");
   const [, subject = title, body = report] =
     /^(\w[^\n]{8,70}[^\n.:!])\n\n(.+)$/s.exec(report) ?? [];
   const trailers = [["Run", run.id], ["Task", task.id], ...receiptLines(receipt)];

@@ -27,7 +27,7 @@ export async function stepLand(lease: Lease, stage: StageOf<"land">): Promise<vo
   const { candidate, evidence } = stage;
   const repository = await lease.engine.repository(lease.run);
   const tree = await repository.treeOf(candidate.commit);
-  const receipt = receiptOf(lease.task, tree, evidence);
+  const receipt = receiptOf(lease, tree, evidence);
   const { onto } = candidate;
   const { base, line } = filesOf(lease.task);
   const message = commitMessage(lease.run, lease.terms, lease.task, receipt);
@@ -58,17 +58,17 @@ async function checkAgain(lease: Lease, stage: StageOf<"land">): Promise<void> {
     takeInLine(task, candidate);
     const cause =
       "It passed alone, but not with other work that landed meanwhile, which is now in your workspace.";
-    await sendBack(tx, task, paragraphs(cause, wordFailures(checks)));
+    await sendBack(tx, task, paragraphs(cause, wordFailures(checks)), "checks");
   });
 }
 
-function receiptOf(task: Task, tree: string, evidence: Evidence): Receipt {
+function receiptOf({ task, terms }: Lease, tree: string, evidence: Evidence): Receipt {
   return {
     tree,
     checks: evidence.checks,
     verdict: evidence.holds === null ? null : "holds",
     reason: evidence.holds,
-    waived: [],
+    waived: task.parent === null ? terms.waived : [],
     acceptedChanges: evidence.toAccept,
     sandboxed: !task.unsandboxed,
   };

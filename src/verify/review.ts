@@ -61,6 +61,8 @@ export async function beginReview(
     repository.diff(from, candidate.commit, MAX_DIFF_BYTES),
     evidence.checks.length > 0 ? copy.setFiles(candidate.commit) : build(place, candidate.commit),
   ]);
+  // What setup left running must not be able to give the verdict.
+  await closeShellIn(place);
   const tools = [
     ...WORKSPACE_TOOLS.filter(({ name }) => name === "bash" || name === "read"),
     VERDICT_TOOL,

@@ -9,13 +9,18 @@ import { clip, paragraphs } from "../text.ts";
  * Gives a failure to the worker, at the cost of one fix. With none left the task fails, and the
  * evidence waits in its inbox for a resume.
  */
-export async function sendBack(tx: Transaction, task: Task, evidence: string): Promise<void> {
+export async function sendBack(
+  tx: Transaction,
+  task: Task,
+  evidence: string,
+  by?: "checks",
+): Promise<void> {
   const text = paragraphs(
     "Your work was not accepted.",
     evidence,
     "Put this right, then report again on the whole task.",
   );
-  await post(tx, task, { kind: "feedback", text });
+  await post(tx, task, { kind: by === "checks" ? "failed-checks" : "feedback", text });
   if (task.fixes >= tx.terms.settings.max_fixes) {
     const tries =
       task.fixes === 1 ? " after 1 fix" : task.fixes > 1 ? ` after ${task.fixes} fixes` : "";

@@ -1,5 +1,6 @@
 import type { Effort } from "../model/model.ts";
 import type { RunEvent } from "../records/event.ts";
+import type { Rule } from "../records/rule.ts";
 import type { Settings } from "../settings/settings.ts";
 import type { DiffSize } from "../workspace/repository.ts";
 import type { Board, DecisionView, RunView } from "./views.ts";
@@ -80,6 +81,8 @@ export interface Muster {
   land(input?: { run?: string }): Promise<Landed>;
   inbox(input?: { all?: boolean }): Promise<DecisionView[]>;
   answer(input: { id: string; text: string } & Detachable): Promise<DecisionView>;
+  /** This checkout's remembered rules, after the change if one is given. */
+  rules(change?: { add?: string; accept?: string; remove?: string }): Promise<Rule[]>;
   /** Removes the files of runs that ended at least `olderThan` ago (by default `7d`). */
   gc(input?: { olderThan?: string }): Promise<Freed>;
   /** Ends the processes of the runs that this process serves, and leaves them ready to resume. */
