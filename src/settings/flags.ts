@@ -152,6 +152,41 @@ const TABLE: Table = {
     repeats: true,
     default: [],
   },
+  allow_path: {
+    flag: "--allow-path <dir>",
+    description: "a folder outside the workspace that commands may read and write",
+    repeats: true,
+    default: [],
+    onResume: true,
+  },
+  hold: {
+    flag: "--hold <glob>",
+    description: 'commands that wait for your permission, such as "npm publish*"',
+    repeats: true,
+    default: [],
+  },
+  gate: {
+    flag: "--gate <command>",
+    description: "a program that passes, refuses or holds each call",
+  },
+  approve_plan: {
+    flag: "--approve-plan",
+    description: "the agent only reads until you allow its plan",
+    default: false,
+  },
+  unattended: {
+    flag: "--unattended",
+    description: "for CI: questions are answered with an assumption, and permissions are denied",
+    default: false,
+  },
+  notify: {
+    flag: "--notify <command>",
+    description: "a program that tells you of decisions and endings (default: the desktop)",
+  },
+  notify_product_thinker: {
+    flag: "--notify-product-thinker <command>",
+    description: "the same for the product thinker's questions",
+  },
   agent: {
     flag: "--agent <name>",
     description: "the agent that does the work (default: the built-in one)",
@@ -161,6 +196,11 @@ const TABLE: Table = {
     flag: "--review-agent <name>",
     description: "the agent that reviews (default: as --agent)",
     onResume: true,
+  },
+  pr: {
+    flag: "--pr",
+    description: "open or update a pull request at the end, as a draft if the run is not done",
+    default: false,
   },
   land: {
     flag: "--land",

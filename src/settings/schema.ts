@@ -46,9 +46,17 @@ export const KINDS: { [K in keyof Required<Settings>]: Kind<Required<Settings>[K
   max_depth: count(0),
   sandbox: oneOf(["auto", "on", "off"]),
   pass_env: listOf(variableName),
+  allow_path: listOf(path),
+  hold: globs,
+  gate: text("a command"),
+  approve_plan: onOrOff,
+  unattended: onOrOff,
+  notify: text("a command"),
+  notify_product_thinker: text("a command"),
   agent,
   review_agent: agent,
   land: onOrOff,
+  pr: onOrOff,
 };
 
 export const settingsSchema: z.ZodType<Partial<Settings>> = z.strictObject(

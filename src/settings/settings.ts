@@ -33,8 +33,22 @@ export interface Settings {
   max_depth: number;
   sandbox: "auto" | "on" | "off";
   pass_env: string[];
+  /** Absolute paths that commands may also read and write. */
+  allow_path: string[];
+  /** Globs of commands that wait for a person's permission. */
+  hold: string[];
+  /** A command that judges each call. */
+  gate?: string;
+  approve_plan: boolean;
+  unattended: boolean;
+  /** A command that tells the facilitator of decisions and endings. */
+  notify?: string;
+  /** The same for the product thinker. */
+  notify_product_thinker?: string;
   agent?: string;
   review_agent?: string;
   /** Merge the branch into the checkout's current one when the run is done. */
   land: boolean;
+  /** Open or update a pull request when the run ends. */
+  pr: boolean;
 }

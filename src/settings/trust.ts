@@ -7,6 +7,8 @@ const PERSONAL: Readonly<Record<string, string>> = {
   remote: "where your code is pushed",
   gate: "a program that runs outside the sandbox",
   notify: "a program that runs outside the sandbox",
+  notify_product_thinker: "a program that runs outside the sandbox",
+  pr: "whether your code is pushed",
   mcp_config: "programs that run outside the sandbox",
   land: "whether your branch is changed",
   pass_env: "which of your secrets commands can read",

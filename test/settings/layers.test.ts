@@ -44,6 +44,11 @@ describe("the layers", () => {
       max_depth: 3,
       sandbox: "auto",
       pass_env: [],
+      allow_path: [],
+      hold: [],
+      approve_plan: false,
+      unattended: false,
+      pr: false,
       land: false,
     });
   });
