@@ -1,4 +1,12 @@
-import { isMap, isScalar, LineCounter, parseDocument, visit, type YAMLMap } from "yaml";
+import {
+  isMap,
+  isScalar,
+  LineCounter,
+  parseDocument,
+  visit,
+  type YAMLError,
+  type YAMLMap,
+} from "yaml";
 import { firstLine } from "../text.ts";
 
 const MAX_ALIASES = 50_000;
@@ -25,12 +33,17 @@ export function parseTypedYaml(text: string): unknown {
     lineCounter,
   });
   const [error] = document.errors;
-  if (error?.code === "MULTIPLE_DOCS") throw faultAt(error.pos[0], "Remove this second `---`.");
-  if (error) throw faultAt(error.pos[0], `${firstLine(error.message)}. ${QUOTE_ADVICE}`);
+  if (error) {
+    const line = text.split("\n")[lineCounter.linePos(error.pos[0]).line - 1] ?? "";
+    throw faultAt(error.pos[0], wordError(error, line));
+  }
   visit(document, {
     Value(_, node) {
       // YAML would drop the `!` of `! grep x`, and so turn a check into its opposite.
       if (node.tag) throw faultAt(node.range?.[0], "Put text that starts with ! in quotes.");
+      if (isScalar(node) && String(node.value).includes("\0")) {
+        throw faultAt(node.range?.[0], "Remove the NUL character.");
+      }
       const repeated = isMap(node) && repeatedKey(node);
       if (repeated) throw faultAt(repeated.offset, `"${firstLine(repeated.key)}" is given twice.`);
     },
@@ -51,6 +64,13 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
 
 export function isBlank(value: unknown): boolean {
   return typeof value === "string" ? value.trim() === "" : value === null || value === undefined;
+}
+
+function wordError({ code, message }: YAMLError, line: string): string {
+  if (code === "MULTIPLE_DOCS") return "Remove this second `---`.";
+  if (code === "TAB_AS_INDENT") return "Indent with spaces, not tabs.";
+  if (line.includes("\u00a0")) return "Replace its no-break spaces with plain ones.";
+  return `${firstLine(message)}, at ${JSON.stringify(firstLine(line, 60))}. ${QUOTE_ADVICE}`;
 }
 
 function repeatedKey(map: YAMLMap): { key: string; offset: number | undefined } | undefined {

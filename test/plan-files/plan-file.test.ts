@@ -42,6 +42,11 @@ test("a thousand tasks can share one list by an alias", async () => {
   expect(tasks.map(({ checks }) => checks)).toEqual(Array(1000).fill(["make"]));
 });
 
+test("a task can take its fields from another with a merge key", async () => {
+  const tasks = await read("tasks:\n  - &a {id: a, title: T, description: D}\n  - {<<: *a, id: b}");
+  expect(tasks[1]).toEqual({ id: "b", title: "T", description: "D" });
+});
+
 const bomb = Array.from({ length: 12 }, (_, i) => `  - &a${i + 1} [${Array(9).fill(`*a${i}`)}]\n`);
 
 test.each([
@@ -51,6 +56,9 @@ test.each([
   ["a repeated field", `tasks:\n${task("a", "    Title: x")}`, /Line 5: "Title" is given twice/],
   ["a bare colon", `tasks:\n${task("a", "    checks: [echo a: b]")}`, /item 1 of checks.*quotes/],
   ["a bare !", `tasks:\n${task("a", "    checks: ! grep x y")}`, /Line 5: .* ! in quotes/],
+  ["a tab", "tasks:\n\t- id: a", /Line 2: Indent with spaces/],
+  ["a no-break space", "tasks:\n  - id:\u00a0a\n    title: T", /no-break spaces/],
+  ["a NUL", `tasks:\n${task("a", '    checks: "x\\0"')}`, /Line 5: Remove the NUL/],
   ["the id root", `tasks:\n${task("root")}`, /"root" is repeated or taken/],
   ["a cycle", `tasks:\n${task("a", "    after: a")}`, /cycle/],
   ["an unknown agent", `tasks:\n${task("a", "    agent: x")}`, /There are: general/],
