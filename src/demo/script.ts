@@ -1,10 +1,11 @@
 // The demo's repository, its ask, and all that its model says.
-import type { Script } from "./scripted-model.ts";
+import type { Call, Script } from "./scripted-model.ts";
 
-export const ASK = "Fix the date bug: February has 29 days in a leap year.";
+export const ASK = "Fix the leap year bug, add month names, and document both.";
 export const CHECK = "node calendar.test.mjs";
 
 export const FILES = {
+  "CHANGES.md": "# Changes\n\n",
   "calendar.mjs": `const DAYS = [31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
 
 export function daysInMonth(year, month) {
@@ -24,41 +25,99 @@ assert.equal(daysInMonth(2000, 2), 29, "2000 is a leap year");
 
 const PROBE = `node -e 'import("./calendar.mjs").then((m) => console.log([2100, 2400].map((y) => m.daysInMonth(y, 2))))'`;
 
+const LEAP_NOTE = "- February has 29 days in a leap year.\n";
+const NAMES_NOTE = "- monthName gives a month's name.\n";
+
+const NAMES = `const format = new Intl.DateTimeFormat("en", { month: "long" });
+
+export function monthName(month) {
+  return format.format(new Date(2000, month - 1));
+}
+`;
+
+const README = `# calendar
+
+- \`daysInMonth(2024, 2)\` is 29. A century is a leap year only if 400 divides it.
+- \`monthName(2)\` is "February".
+`;
+
+const TASKS = [
+  {
+    id: "leap",
+    title: "Count leap days",
+    description: "Make daysInMonth follow the leap year rule. Note it in CHANGES.md.",
+    checks: [CHECK],
+  },
+  {
+    id: "names",
+    title: "Name the months",
+    description: "Add monthName(month) in names.mjs. Note it in CHANGES.md.",
+    checks: ["node names.mjs"],
+  },
+  {
+    id: "docs",
+    title: "Write the README",
+    description: "Describe monthName, and the leap year rule as calendar.mjs has it.",
+    after: ["leap"],
+  },
+];
+
+function write(path: string, content: string): Call {
+  return ["write", { path, content }];
+}
+
+function writeChanges(...notes: string[]): Call {
+  return write("CHANGES.md", FILES["CHANGES.md"] + notes.join(""));
+}
+
+function editCalendar(old: string, replacement: string): Call {
+  return ["edit", { path: "calendar.mjs", old, new: replacement }];
+}
+
 export const SCRIPT: Script = {
   "Task root": [
+    { text: "These are three pieces of work.", calls: [["delegate", { tasks: TASKS }]] },
     {
-      text: "I will start with how the days are counted.",
-      calls: [["read", { path: "calendar.mjs" }]],
+      text: "All three have landed. I will test the whole.",
+      calls: [["bash", { command: CHECK }]],
     },
+    { text: "Count leap days, name the months, and document both" },
+  ],
+  "Task leap": [
     {
-      text: "The year is ignored. Every fourth February needs one more day.",
+      text: "Every fourth February needs one more day.",
       calls: [
-        [
-          "edit",
-          {
-            path: "calendar.mjs",
-            old: "  return DAYS[month - 1];",
-            new: "  const isLeap = year % 4 === 0;\n  return month === 2 && isLeap ? 29 : DAYS[month - 1];",
-          },
-        ],
+        editCalendar(
+          "  return DAYS[month - 1];",
+          "  const isLeap = year % 4 === 0;\n  return month === 2 && isLeap ? 29 : DAYS[month - 1];",
+        ),
+        writeChanges(LEAP_NOTE),
       ],
     },
-    { text: "Leap years work now, and the tests should pass." },
+    { text: "Leap years work now.", after: "Task names" },
     {
-      text: "Muster's check caught 1900: I forgot the rule for centuries.",
+      text: "The check caught 1900: I forgot centuries.",
       calls: [
-        [
-          "edit",
-          {
-            path: "calendar.mjs",
-            old: "year % 4 === 0",
-            new: "year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0)",
-          },
-        ],
+        editCalendar("year % 4 === 0", "year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0)"),
       ],
     },
-    { text: "This time I will run the tests myself.", calls: [["bash", { command: CHECK }]] },
-    { text: "February now has 29 days in leap years, by the full Gregorian rule." },
+    { text: "Count leap days by the full Gregorian rule" },
+  ],
+  "Task names": [
+    { text: "I will see how months are numbered.", calls: [["read", { path: "calendar.mjs" }]] },
+    {
+      text: "They start at 1, and Intl knows their names.",
+      calls: [write("names.mjs", NAMES), writeChanges(NAMES_NOTE)],
+    },
+    // `docs` starts once `leap` has landed, and by then the two notes are sure to conflict.
+    { text: "Add monthName", after: "Task docs" },
+    { text: "Both notes belong there.", calls: [writeChanges(LEAP_NOTE, NAMES_NOTE)] },
+    { text: "Add monthName" },
+  ],
+  "Task docs": [
+    { text: "I will read the rule that landed.", calls: [["read", { path: "calendar.mjs" }]] },
+    { text: "Two examples will do.", calls: [write("README.md", README)] },
+    { text: "Describe both functions" },
   ],
   "Review root": [
     {

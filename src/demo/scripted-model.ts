@@ -1,3 +1,4 @@
+import { EventEmitter, once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type {
   LanguageModelV4,
@@ -7,9 +8,13 @@ import type {
   LanguageModelV4Usage,
 } from "@ai-sdk/provider";
 
+export type Call = [tool: string, input: object];
+
 interface Reply {
   text: string;
-  calls?: [tool: string, input: object][];
+  calls?: Call[];
+  /** Held back until this agent has started, so that the order of events is not left to timing. */
+  after?: string;
 }
 
 /** Each agent's replies in order, under the start of its brief: `Task <id>` or `Review <id>`. */
@@ -20,11 +25,14 @@ const PAST_THE_END: Reply = { text: "The demo's script has no more replies." };
 /** A reply starts after as long as this many words take. */
 const PAUSE_IN_WORDS = 8;
 
-function replyTo(prompt: LanguageModelV4Prompt, script: Script): Reply {
+function agentOf(prompt: LanguageModelV4Prompt): string {
   const brief = prompt.find((message) => message.role === "user")?.content[0];
-  const agent = brief?.type === "text" && brief.text.match(/^# ((?:Task|Review) \S+): /)?.[1];
+  return (brief?.type === "text" && brief.text.match(/^# ((?:Task|Review) \S+): /)?.[1]) || "";
+}
+
+function replyTo(prompt: LanguageModelV4Prompt, script: Script): Reply {
   const replies = prompt.filter((message) => message.role === "assistant").length;
-  return (agent && script[agent]?.[replies]) || PAST_THE_END;
+  return script[agentOf(prompt)]?.[replies] ?? PAST_THE_END;
 }
 
 /** An estimate, at four characters a token. */
@@ -65,6 +73,8 @@ async function* partsOf(
 
 /** An AI SDK language model that streams the script's replies. */
 export function scriptedModel(script: Script, msPerWord: number): LanguageModelV4 {
+  const started = new Set<string>();
+  const starts = new EventEmitter();
   return {
     specificationVersion: "v4",
     provider: "demo",
@@ -72,7 +82,13 @@ export function scriptedModel(script: Script, msPerWord: number): LanguageModelV
     supportedUrls: {},
     doGenerate: () => Promise.reject(new Error("The scripted model only streams.")),
     async doStream(options) {
-      const parts = partsOf(replyTo(options.prompt, script), options, msPerWord);
+      started.add(agentOf(options.prompt));
+      starts.emit("start");
+      const reply = replyTo(options.prompt, script);
+      while (reply.after !== undefined && !started.has(reply.after)) {
+        await once(starts, "start", { signal: options.abortSignal });
+      }
+      const parts = partsOf(reply, options, msPerWord);
       const stream = new ReadableStream<LanguageModelV4StreamPart>({
         async pull(controller) {
           const { done, value } = await parts.next();

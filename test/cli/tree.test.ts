@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { chooseTasks } from "../../src/cli/render/folding.ts";
 import { renderProgress } from "../../src/cli/render/tree.ts";
 import { widthOf } from "../../src/cli/terminal/width.ts";
 import { page, run, task } from "./views.ts";
@@ -18,7 +19,7 @@ test("each task is drawn under its parent, with what it is doing and what it has
     task("types", { parent: "api", status: "failed", result: "No such file", endedAt: 9000 }),
   ];
   expect(draw(tasks)).toEqual([
-    "◇ root       waiting   waiting for 2 tasks         3 steps  12.3k  $0.25  1m05s",
+    "◇ root       waiting   for 2 tasks                 3 steps  12.3k  $0.25  1m05s",
     "├ ● api      running   bash npm test               3 steps  12.3k  $0.25  1m05s",
     "│ └ ✗ types  failed    No such file                3 steps  12.3k  $0.25     9s",
     "└ · docs     pending   Title of docs",
@@ -59,4 +60,19 @@ test("the live view fits any window, and accounts for every task", () => {
   };
   const [columns, rows] = [fc.integer({ min: 2, max: 200 }), fc.integer({ min: 2, max: 40 })];
   fc.assert(fc.property(seeds, columns, rows, fits), { seed: 1 });
+});
+
+test("a long queue to land does not hide the tasks that are at work", () => {
+  const queue = Array.from({ length: 20 }, (_, index) => ({
+    id: `queued-${index}`,
+    parent: "root",
+    status: "checking",
+    activity: "waiting for its turn to land",
+  }));
+  const tasks = [
+    { id: "root", parent: null },
+    ...queue,
+    { id: "busy", parent: "root", status: "running" },
+  ];
+  expect(chooseTasks(tasks, 3).map(({ id }) => id)).toEqual(["root", "queued-0", "busy"]);
 });

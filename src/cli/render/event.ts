@@ -71,7 +71,10 @@ function wordingOf(event: RunEvent): Wording {
       return ["cyan", `${event.id} ${event.answer ? `answered: ${event.answer}` : "withdrawn"}`];
     case "task-ended": {
       const { sign, tone } = MARKS[event.status];
-      return [tone, `${sign} ${event.status}: ${event.text}`];
+      const [subject, ...rest] = event.text.trim().split("\n");
+      return event.status === "done"
+        ? [tone, `${sign} done: ${subject}`, rest.join("\n").trim()]
+        : [tone, `${sign} ${event.status}: ${event.text}`];
     }
     case "landed":
       return ["green", `landed on ${event.onto} as ${shortCommit(event.commit)}`];
@@ -86,6 +89,7 @@ export function isNotable(event: RunEvent, run: Pick<RunView, "tasks">): boolean
   const showsSteps = event.task === "root" || run.tasks.length === 1;
   switch (event.kind) {
     case "run-started":
+    case "task-added":
     case "attempt-started":
     case "checking":
     case "accepted":
@@ -97,10 +101,14 @@ export function isNotable(event: RunEvent, run: Pick<RunView, "tasks">): boolean
       return showsSteps && event.name !== "verdict";
     case "tool-ended":
       return showsSteps && event.isError;
+    case "check":
+    case "setup":
+      return showsSteps || event.exit !== 0;
     case "message":
-      return event.from !== "muster";
+      // A child's outcome has just been shown, as the end of its task.
+      return event.from !== "muster" && !event.text.startsWith(`Task ${event.from} (`);
     case "attempt-ended":
-      return event.outcome !== "completed";
+      return event.outcome !== "completed" && event.outcome !== "stopped";
     case "task-ended":
       return event.task !== "root";
     default:

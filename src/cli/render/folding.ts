@@ -6,8 +6,13 @@ export interface Branch {
   indent: string;
 }
 
-/** When there are too few rows, tasks get one in this order. */
-const URGENCY: TaskStatus[] = ["checking", "running", "waiting", "failed", "stopped"];
+/** When there are too few rows, busy tasks get one first, and then others in this order. */
+const URGENCY: TaskStatus[] = ["waiting", "checking", "failed", "stopped"];
+
+/** A task in the queue to land is `checking` too, and a long queue would hide the live work. */
+function isBusy({ status, activity }: TaskView): boolean {
+  return status === "running" || (status === "checking" && !activity?.startsWith("waiting"));
+}
 
 /** The tasks that get one of `rows` rows. A task is never shown without those above it. */
 export function chooseTasks(tasks: TaskView[], rows: number): TaskView[] {
@@ -22,6 +27,7 @@ export function chooseTasks(tasks: TaskView[], rows: number): TaskView[] {
   const ranked = [
     ...tasks.filter((task) => task.parent === null),
     ...firstFailures,
+    ...tasks.filter(isBusy),
     ...URGENCY.flatMap(inState),
   ];
   for (const task of ranked) {

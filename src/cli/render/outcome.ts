@@ -6,6 +6,7 @@ import { renderDecisions } from "./decisions.ts";
 import { type Field, paragraphs, renderFields } from "./fields.ts";
 import { MARKS } from "./marks.ts";
 import { cost, counted, diffSize, duration, shortDuration, tokens } from "./quantities.ts";
+import { countsOf } from "./tree.ts";
 
 const HEADLINES: Record<RunStatus, string> = {
   running: "is running",
@@ -96,8 +97,10 @@ export function renderResult(run: RunView, page: Page, more: Field[] = []): stri
   const { sign, tone } = MARKS[run.status];
   const receipt = run.status === "done" && run.tasks.find(({ id }) => id === "root")?.receipt;
   const ifSet = (value: string | null): string[] => (value === null ? [] : [oneLine(value)]);
+  const delegated = run.tasks.filter(({ parent }) => parent !== null);
   const fields: Field[] = [
     workOf(run, page),
+    ["Tasks", delegated.length > 0 ? [countsOf(delegated)] : []],
     ...(receipt ? evidenceOf(receipt, page) : []),
     ["Landed", ifSet(run.landedOn).map((branch) => `on ${branch}`)],
     ["PR", ifSet(run.pr)],

@@ -17,7 +17,8 @@ interface Frame {
 
 function doingOf(task: TaskView): string {
   const hasFailed = task.status === "failed" || task.status === "stopped";
-  return oneLine((hasFailed ? task.result : task.activity) || task.title);
+  const doing = oneLine((hasFailed ? task.result : task.activity) || task.title);
+  return task.status === "waiting" ? doing.replace(/^waiting /, "") : doing;
 }
 
 function figuresOf({ steps, usage, startedAt, endedAt }: TaskView, now: number): string[] {
@@ -59,7 +60,7 @@ function renderBranches(branches: Branch[], { style, columns }: Page, now: numbe
   });
 }
 
-function countsOf(tasks: TaskView[]): string {
+export function countsOf(tasks: TaskView[]): string {
   return (Object.keys(MARKS) as TaskStatus[])
     .map((status) => ({ status, count: tasks.filter((task) => task.status === status).length }))
     .filter(({ count }) => count > 0)
