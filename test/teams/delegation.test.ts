@@ -166,3 +166,14 @@ test("each role is called with its own model and effort", async () => {
     "review:root": "judge high",
   });
 });
+
+test("a parent that is being reviewed still hears that a person stopped its child", async () => {
+  const stopFollower = () => team.muster.stop({ target: "b" }).then(() => undefined);
+  const team = await makeTeam({
+    root: [delegate(task("a"), task("b", { after: ["a"] }))],
+    a: [fail(400)],
+    "review:root": stopFollower,
+  });
+  expect((await team.run()).status).toBe("done");
+  expect(count(team.heard("root"), "Task b (Part b) was stopped")).toBe(1);
+});

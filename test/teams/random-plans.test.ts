@@ -66,7 +66,7 @@ function expectDeliveredOnce(team, run, { id, parent }, events) {
     if (taskIn(run, who).status === "done") heard.toBe(times);
     else heard.toBeLessThanOrEqual(times);
   };
-  expectHeard(id, "Take care.", messages.length);
+  expectHeard(id, "Message from the person.", messages.length);
   if (parent === null) return;
   expectHeard(parent, `Task ${id} (Part ${id})`, outcomes.length);
   expectHeard(parent, `Update from task ${id}:`, updates.length);
