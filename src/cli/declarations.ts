@@ -72,7 +72,8 @@ export const COMMANDS: readonly Declaration[] = [
     summary: "merge a done run into the current branch",
     details:
       "Merge a done run into the current branch. If that branch has moved, the checks run again on the merge. Uncommitted edits are never overwritten.",
-    examples: ["muster land", "muster land k3f9"],
+    options: { "--pr": "push the branch and open or update a pull request, in place of merging" },
+    examples: ["muster land", "muster land k3f9", "muster land --pr"],
     load: () => import("./commands/land.ts"),
   },
   {

@@ -44,6 +44,8 @@ export interface Landed {
   onto: string | null;
   /** The current branch had moved, so the checks ran again on the merge. */
   rechecked: boolean;
+  /** The address of the pull request, if one was asked for. */
+  pr: string | null;
 }
 
 export interface Freed {
@@ -78,7 +80,8 @@ export interface Muster {
   log(input?: { target?: string; follow?: boolean }, signal?: AbortSignal): AsyncIterable<RunEvent>;
   /** `bytes` is the patch exactly, for files that are not UTF-8. */
   diff(input?: { target?: string }): Promise<{ patch: string; bytes: Uint8Array; size: DiffSize }>;
-  land(input?: { run?: string }): Promise<Landed>;
+  /** With `pr`, opens or updates a pull request in place of merging. */
+  land(input?: { run?: string; pr?: boolean }): Promise<Landed>;
   inbox(input?: { all?: boolean }): Promise<DecisionView[]>;
   answer(input: { id: string; text: string } & Detachable): Promise<DecisionView>;
   /** This checkout's remembered rules, after the change if one is given. */
