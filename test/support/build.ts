@@ -1,6 +1,6 @@
 // Vitest's global set-up. Each run builds its own copy of the command, so two runs cannot collide.
 import { spawnSync } from "node:child_process";
-import { copyFileSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { copyFileSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 export default function setup(project) {
@@ -21,5 +21,15 @@ export default function setup(project) {
   };
   build();
   project.onTestsRerun(build);
-  return () => rmSync(folder, { recursive: true, force: true });
+
+  // `needs` adds a line for each tool that does not work here.
+  const leftOutFile = join(folder, "left-out.txt");
+  writeFileSync(leftOutFile, "");
+  project.provide("leftOutFile", leftOutFile);
+
+  return () => {
+    const leftOut = [...new Set(readFileSync(leftOutFile, "utf8").split("\n"))].sort().join("\n");
+    if (leftOut) process.stderr.write(`Tests were left out, for want of a tool:${leftOut}\n`);
+    rmSync(folder, { recursive: true, force: true });
+  };
 }

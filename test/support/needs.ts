@@ -1,0 +1,30 @@
+import { spawnSync } from "node:child_process";
+import { appendFileSync } from "node:fs";
+import { relative } from "node:path";
+import { describe, expect, inject, test } from "vitest";
+
+/** For each tool, a command that succeeds only where it works. */
+const PROBES = {
+  bubblewrap: "bwrap --unshare-pid --cap-drop ALL --ro-bind / / --dev /dev --proc /proc true",
+  tmux: "tmux -V",
+  postgres: "postgres --version || /usr/lib/postgresql/*/bin/postgres --version",
+  chromium: "chromium --version",
+  "python3-venv": "python3 -c 'import ensurepip, venv'",
+};
+
+const works = (tool) => spawnSync("sh", ["-c", PROBES[tool]], { stdio: "ignore" }).status === 0;
+
+/**
+ * `const { describe, test } = needs("tmux")`: what they define runs only where all the tools work.
+ * Elsewhere the run ends by naming what it left out, or fails if it was to leave out nothing.
+ */
+export function needs(...tools: (keyof typeof PROBES)[]) {
+  const missing = tools.filter((tool) => !works(tool)).join(" and ");
+  if (!missing) return { describe, test };
+  if (process.env.CI === "true" && process.env.MUSTER_TEST_EVERYTHING === "1") {
+    throw new Error(`These tests need ${missing}, and MUSTER_TEST_EVERYTHING leaves none out.`);
+  }
+  const file = relative(process.cwd(), expect.getState().testPath ?? "");
+  appendFileSync(inject("leftOutFile"), `  ${file}: those that need ${missing}\n`);
+  return { describe: describe.skip, test: test.skip };
+}
