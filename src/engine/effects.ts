@@ -6,6 +6,7 @@ import type { Channel } from "../shell/channel.ts";
 import type { Shells } from "../shell/shell.ts";
 import type { Store } from "../store/store.ts";
 import type { Landing, ReadyLanding } from "../workspace/land.ts";
+import type { PullRequest } from "../workspace/pull-request.ts";
 import type { RunRepository } from "../workspace/repository.ts";
 
 export interface ThisProcess {
@@ -17,10 +18,12 @@ export interface ThisProcess {
   isRunning(pid: number): boolean;
 }
 
-/** Merging a run's branch into the person's current one. */
+/** Handing a run's branch over: merged into the person's current one, or as a pull request. */
 export interface Lander {
   plan(run: Run, message: string): Promise<Landing>;
   apply(run: Run, landing: ReadyLanding): Promise<void>;
+  /** Gives the URL. */
+  propose(request: PullRequest): Promise<string>;
 }
 
 /** All that the engine does to the world. It is passed in, so that a simulation can stand in. */

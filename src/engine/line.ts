@@ -2,7 +2,7 @@ import { isRefusal, MusterError } from "../errors.ts";
 import { consume, post } from "../plan/inbox.ts";
 import { filesOf, type Task } from "../records/task.ts";
 import type { Transaction } from "../store/transaction.ts";
-import { bullets, paragraphs } from "../text.ts";
+import { bullets, firstLine, paragraphs } from "../text.ts";
 import type { Commit, Merge } from "../workspace/repository.ts";
 import type { Lease } from "./lease.ts";
 import { commitWork, readyWorkspace, takeSnapshot } from "./workspace.ts";
@@ -95,7 +95,10 @@ export async function shareWork(lease: Lease): Promise<void> {
       throw new MusterError("refused", `${text} Resolve that first, then delegate again.`);
     }
     if (tree === (await repository.treeOf(line))) return;
-    const message = `Prepare for the parts of: ${lease.task.spec.title}\n\nMuster-Task: ${lease.task.id}`;
+    const message = paragraphs(
+      firstLine(`Prepare to delegate: ${lease.task.spec.title}`, 72),
+      `Muster-Run: ${lease.run.id}\nMuster-Task: ${lease.task.id}\nMuster-Check: none, so this work is unchecked`,
+    );
     const next = await repository.commit(tree, [line], message);
     isShared = await lease.write((_, task) => {
       const files = filesOf(task);

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { isRefusal } from "../errors.ts";
+import { currentWork } from "../engine/current-work.ts";
 import type { Run } from "../records/run.ts";
 import { hasLanded, type Task } from "../records/task.ts";
 import { decisionView, runSummary } from "../views/run-view.ts";
@@ -45,11 +45,5 @@ async function rangeOf(repository: RunRepository, run: Run, task: Task): Promise
   if (hasLanded(task) && isRoot) return [run.base, run.line];
   if (files === null || hasLanded(task))
     return [landing?.onto ?? run.base, landing?.commit ?? run.base];
-  const copy = repository.copy(`work/${task.id}`);
-  const isLive = files.workspace === "ready" && !task.readOnly && (await copy.exists());
-  const orLast = (error: unknown): Tree | Promise<never> =>
-    isRefusal(error) ? files.snapshot : Promise.reject(error);
-  const own = isLive ? await copy.snapshot().catch(orLast) : files.snapshot;
-  const { tree } = await repository.merge(files.shared, own, files.line, ["yours", "landed"]);
-  return [isRoot ? run.base : files.base, tree];
+  return [isRoot ? run.base : files.base, await currentWork(repository, task, files)];
 }

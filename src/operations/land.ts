@@ -2,17 +2,29 @@ import * as z from "zod";
 import { MusterError } from "../errors.ts";
 import { hasLanded, ROOT } from "../records/task.ts";
 import { landRun } from "../verify/land-run.ts";
+import { proposeRun } from "../verify/propose-run.ts";
 import { operation } from "./context.ts";
 import { name } from "./inputs.ts";
 import { findRun, taskOf } from "./targets.ts";
 
-export const land = operation(z.object({ run: name.optional() }), async (context, input) => {
-  const { engine, signal } = context;
-  const run = await findRun(context, input.run);
-  const root = await taskOf(context, run, ROOT);
-  if (!hasLanded(root)) {
-    const text = `Run ${run.id} is not done, and only checked work lands. See \`muster status ${run.id}\`.`;
-    throw new MusterError("refused", text);
-  }
-  return landRun(engine, { run, root, terms: await engine.store.termsOf(run) }, signal);
-});
+export const land = operation(
+  z.object({ run: name.optional(), pr: z.boolean().default(false) }),
+  async (context, input) => {
+    const { engine, signal } = context;
+    const run = await findRun(context, input.run);
+    if (input.pr)
+      return {
+        run: run.id,
+        commit: null,
+        onto: null,
+        rechecked: false,
+        pr: await proposeRun(engine, run.id),
+      };
+    const root = await taskOf(context, run, ROOT);
+    if (!hasLanded(root)) {
+      const text = `Run ${run.id} is not done, and only checked work lands. See \`muster status ${run.id}\`.`;
+      throw new MusterError("refused", text);
+    }
+    return landRun(engine, { run, root, terms: await engine.store.termsOf(run) }, signal);
+  },
+);

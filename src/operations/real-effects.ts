@@ -1,13 +1,14 @@
-import { randomUUID } from "node:crypto";
+import { createHash, randomUUID } from "node:crypto";
 import { existsSync, readFileSync, readlinkSync } from "node:fs";
 import { hostname } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { systemClock } from "../clock.ts";
 import type { Effects, Lander, ThisProcess } from "../engine/effects.ts";
 import type { Environment } from "../environment.ts";
 import { codeOf } from "../errors.ts";
 import type { Model } from "../model/model.ts";
 import { branchOf, type Run } from "../records/run.ts";
+import type { RunBounds } from "../shell/shell-sandbox.ts";
 import { SocketChannel } from "../shell/socket-channel.ts";
 import type { Store } from "../store/store.ts";
 import type { RunRepository } from "../workspace/repository.ts";
@@ -49,13 +50,29 @@ export function realEffects({ store, home, env, ownModel, holder }: Surroundings
           env,
         });
       }),
-    shells: async (_run, settings) =>
-      (await import("../shell/shells.ts")).createShells({ env, passEnv: settings.pass_env }),
+    shells: async (run, { sandbox, allow_path: writable, pass_env: passEnv }) =>
+      (await import("../shell/shells.ts")).createShells({
+        env,
+        passEnv,
+        bounds: { ...boundsOf(run, home, folderOf(run)), sandbox, writable },
+      }),
+  };
+}
+
+function boundsOf({ checkout }: Run, home: string, folder: string): Omit<RunBounds, "writable"> {
+  // What one project's commands leave in a cache never reaches another's.
+  const project = createHash("sha256").update(checkout).digest("hex").slice(0, 16);
+  return {
+    home,
+    objects: join(folder, "git", "objects"),
+    tempDirectory: join(folder, "tmp"),
+    cacheDirectory: join(home, "cache", "packages", project),
+    readable: [checkout, dirname(dirname(COMMAND_FILE))],
   };
 }
 
 export function setupCacheOf(home: string): string {
-  return join(home, "cache", "setup");
+  return join(home, "cache");
 }
 
 /** Makes each thing once. One that failed is tried again. */
@@ -97,6 +114,8 @@ function isZombie(pid: number): boolean {
 
 function lander(env: Environment): Lander {
   return {
+    propose: async (request) =>
+      (await import("../workspace/pull-request.ts")).putPullRequest(request, env),
     async plan(run, message) {
       const { planLanding } = await import("../workspace/land.ts");
       return planLanding({

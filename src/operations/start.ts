@@ -15,6 +15,7 @@ import type { Preview } from "../views/api.ts";
 import type { RunView } from "../views/views.ts";
 import { type Base, listRefs, resolveBase } from "../workspace/checkout.ts";
 import { inferProject } from "../workspace/infer.ts";
+import { requirePullRequests } from "../workspace/pull-request.ts";
 import { type Context, operation } from "./context.ts";
 import { detach, givenSettings, written } from "./inputs.ts";
 import { requireAgents, requireModels } from "./models.ts";
@@ -50,6 +51,7 @@ export const start = operation(
   async (context, given): Promise<RunView> => {
     const { checkout, base, terms, plan, notices } = await draft(context, given);
     await requireModels(context, terms, plan);
+    if (terms.settings.pr) await requirePullRequests(checkout, context.env);
     const { engine, supervisors } = context;
     const run = newRun(await unusedId(context), checkout, base, terms, engine.clock.now());
     await (await engine.repository(run)).publish(`${refsOf(run)}/base`, run.base);

@@ -42,8 +42,8 @@ export async function addChildren(
   parent: Task,
   batch: readonly TaskSpec[],
 ): Promise<void> {
-  const replacements = replacementsIn(batch);
-  const earlier = replacements.size > 0 ? await tx.children(parent) : [];
+  const earlier = await tx.children(parent);
+  const replacements = replacementsIn([...earlier.map(({ spec }) => spec), ...batch]);
   const added = batch.map((spec) => {
     const definition = definitionOf(tx.terms, spec.agent ?? parent.agent);
     return place(tx, { ...spec, title: firstLine(spec.title) }, parent, definition);

@@ -16,9 +16,15 @@ export function faultInBatch(batch: readonly TaskSpec[], around: Surroundings): 
 }
 
 /** Where replacing tasks takes `after`: what came after a failed task comes after its successor. */
-export function afterReplacing(spec: TaskSpec, batch: ReadonlyMap<string, string>): string[] {
-  const ids = (spec.after ?? []).map((id) => batch.get(id) ?? id);
-  return [...new Set(ids)];
+export function afterReplacing(
+  spec: TaskSpec,
+  replacements: ReadonlyMap<string, string>,
+): string[] {
+  const latest = (id: string): string => {
+    const successor = replacements.get(id);
+    return successor === undefined ? id : latest(successor);
+  };
+  return [...new Set(spec.after?.map(latest))];
 }
 
 export function replacementsIn(batch: readonly TaskSpec[]): Map<string, string> {
@@ -41,6 +47,7 @@ function unknownName(
 ): string | undefined {
   const known = new Set([...batch, ...siblings.map(({ spec }) => spec)].map(({ id }) => id));
   const failed = new Set(siblings.filter((each) => each.hasFailed).map(({ spec }) => spec.id));
+  for (const { spec } of siblings) if (spec.replaces) failed.delete(spec.replaces);
   for (const { id, after = [], agent, replaces } of batch) {
     const unknown = after.find((other) => !known.has(other));
     if (unknown !== undefined) {
@@ -57,8 +64,8 @@ function unknownName(
 }
 
 function cycleIn(batch: readonly TaskSpec[], { siblings }: Surroundings): string | undefined {
-  const replacements = replacementsIn(batch);
   const specs = [...siblings.map(({ spec }) => spec), ...batch];
+  const replacements = replacementsIn(specs);
   const cycle = findCycle(
     new Map(specs.map((spec) => [spec.id, afterReplacing(spec, replacements)])),
   );

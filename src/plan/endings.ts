@@ -5,7 +5,7 @@ import { clip } from "../text.ts";
 import { endAttempt } from "./attempts.ts";
 import { post } from "./inbox.ts";
 import { wordOutcome } from "./outcome.ts";
-import { moveTo, startFromLine, startIfReady } from "./stages.ts";
+import { moveTo, startFromLine, startIfReady, withdrawCandidate } from "./stages.ts";
 import { wakeIfOver } from "./waits.ts";
 
 const FRESH_START = "You were stopped, and are now resumed with your full number of steps.";
@@ -64,6 +64,7 @@ async function tellParent(
   const text = wordOutcome(task, ending, followers);
   const attempt = task.worker.attempt.number;
   await post(tx, parent, { kind: "outcome", from: task.id, attempt, landed, text });
+  await withdrawCandidate(tx, parent);
 }
 
 /**

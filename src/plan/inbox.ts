@@ -2,12 +2,13 @@ import { attemptsOf } from "../records/agent.ts";
 import type { Message, StoredMessage } from "../records/message.ts";
 import type { Task } from "../records/task.ts";
 import type { Transaction } from "../store/transaction.ts";
-import { clip } from "../text.ts";
+import { clip, paragraphs } from "../text.ts";
 import { wakeIfOver } from "./waits.ts";
 
 /** Shared among the children's messages of one delivery, so that a large plan still fits. */
 const DELIVERY_CHARACTERS = 200_000;
 const LEAST_CHARACTERS = 200;
+const MOST_LANDINGS_IN_FULL = 1000;
 
 export async function post(tx: Transaction, to: Task, message: Message): Promise<void> {
   const id = tx.log(to, {
@@ -30,8 +31,13 @@ export async function consume(
 ): Promise<string> {
   const messages = await tx.takeMessages(task, which);
   for (const message of messages) await noteDelivery(tx, task, message);
-  const share = Math.max(LEAST_CHARACTERS, Math.floor(DELIVERY_CHARACTERS / messages.length));
-  return messages.map((message) => word(message, share)).join("\n\n");
+  const others = messages.filter((message) => !(message.kind === "outcome" && message.landed));
+  const landings = messages.length - others.length;
+  const told = landings > MOST_LANDINGS_IN_FULL ? others : messages;
+  const share = Math.max(LEAST_CHARACTERS, Math.floor(DELIVERY_CHARACTERS / told.length));
+  const counted =
+    told === others && `${landings} tasks are done, and their work is in your workspace.`;
+  return paragraphs(counted, told.map((message) => word(message, share)).join("\n\n"));
 }
 
 async function noteDelivery(tx: Transaction, task: Task, message: StoredMessage): Promise<void> {

@@ -3,11 +3,11 @@ import { MusterError } from "../errors.ts";
 import type { Question } from "../records/attempt.ts";
 import type { Addressee } from "../records/decision.ts";
 import type { Message } from "../records/message.ts";
-import { isChecking, type Task } from "../records/task.ts";
+import type { Task } from "../records/task.ts";
 import type { Transaction } from "../store/transaction.ts";
 import { reopen } from "./endings.ts";
 import { post } from "./inbox.ts";
-import { returnToWork } from "./stages.ts";
+import { withdrawCandidate } from "./stages.ts";
 import { withdrawDecision } from "./waits.ts";
 
 type Instruction = Extract<Message, { kind: "person" | "parent" }>;
@@ -32,10 +32,7 @@ async function putToWork(tx: Transaction, task: Task): Promise<void> {
     throw new MusterError("refused", `Task ${task.id} is just ending. Send the message again.`);
   }
   await reopen(tx, task);
-  if (isChecking(task)) {
-    task.epoch += 1;
-    await returnToWork(tx, task);
-  }
+  await withdrawCandidate(tx, task);
 }
 
 /** Records a person's words for the briefs and reviews that follow. */

@@ -1,5 +1,12 @@
 import { isLive } from "../records/attempt.ts";
-import { type Files, filesOf, hasLanded, type Stage, type Task } from "../records/task.ts";
+import {
+  type Files,
+  filesOf,
+  hasLanded,
+  isChecking,
+  type Stage,
+  type Task,
+} from "../records/task.ts";
 import type { Transaction } from "../store/transaction.ts";
 import type { Commit } from "../workspace/repository.ts";
 import { endAttempt, queueAttempt } from "./attempts.ts";
@@ -31,6 +38,13 @@ export async function moveTo(tx: Transaction, task: Task, stage: Stage): Promise
 export async function returnToWork(tx: Transaction, task: Task): Promise<void> {
   queueAttempt(task.worker);
   await moveTo(tx, task, { kind: "work" });
+}
+
+/** A worker that has something new to hear goes back to work, if its work was being checked. */
+export async function withdrawCandidate(tx: Transaction, task: Task): Promise<void> {
+  if (!isChecking(task)) return;
+  task.epoch += 1;
+  await returnToWork(tx, task);
 }
 
 /** Starts a pending task if all that it comes after has landed. */

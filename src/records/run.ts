@@ -17,6 +17,8 @@ export interface Run {
   size: DiffSize | null;
   landedOn: string | null;
   pr: string | null;
+  /** Unchecked commits that were pushed for a draft pull request. */
+  drafts?: Commit[];
   usage: Usage;
   lastEvent: number;
   /** `added` leaves out `root` and the tasks of a plan file. */

@@ -10,6 +10,7 @@ import { type Ending, filesOf, type StageOf, type Task } from "../records/task.t
 import type { Transaction } from "../store/transaction.ts";
 import { landRun } from "../verify/land-run.ts";
 import { removeCopies } from "../verify/land-stage.ts";
+import { proposeIfWanted } from "../verify/propose-run.ts";
 
 /** The `close` stage: nothing is left running, and the work is on a ref before the task ends. */
 export async function stepClose(lease: Lease, stage: StageOf<"close">): Promise<void> {
@@ -18,6 +19,11 @@ export async function stepClose(lease: Lease, stage: StageOf<"close">): Promise<
   if (!(await lease.write(childrenHaveEnded))) return;
   const ending = stage.ending.status === "done" ? await deliver(lease, stage.ending) : stage.ending;
   if (ending.status !== "done") await keepWork(lease);
+  if (task.parent === null) {
+    if (ending !== stage.ending)
+      await lease.write((_, task) => Object.assign(task.stage, { ending }));
+    await proposeIfWanted(engine, run.id);
+  }
   await removeCopies(lease, ending.status === "done" ? ["work", "check"] : ["check"]);
   await lease.write((tx, task) => finish(tx, task, ending));
 }

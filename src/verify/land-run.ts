@@ -18,7 +18,7 @@ export interface DoneRun {
 /** Merges a done run into the person's current branch. Only a tree that passed the checks lands. */
 export async function landRun(engine: Engine, done: DoneRun, signal: AbortSignal): Promise<Landed> {
   const { run, terms, root } = done;
-  const nothing = { run: run.id, commit: null, onto: null, rechecked: false };
+  const nothing = { run: run.id, commit: null, onto: null, rechecked: false, pr: run.pr };
   if (run.published === null) return nothing;
   const landing = await engine.lander.plan(run, `Merge ${branchOf(run)}: ${run.title}`);
   if (landing.kind === "already-landed") return nothing;
@@ -31,7 +31,7 @@ export async function landRun(engine: Engine, done: DoneRun, signal: AbortSignal
     tx.run.landedOn = onto;
     tx.log(null, { kind: "landed", onto, commit });
   });
-  return { run: run.id, commit, onto, rechecked };
+  return { run: run.id, commit, onto, rechecked, pr: run.pr };
 }
 
 async function requirePass(

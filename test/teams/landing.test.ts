@@ -111,6 +111,6 @@ test("what a parent wrote before delegating reaches its children, and its commit
   });
   const run = await team.run({ review: false });
   expect(team.git("show", `${run.branch}:a.txt`)).toBe("shared");
-  const message = team.git("log", "--format=%B", "--grep=^Prepare for", run.branch);
+  const message = team.git("log", "--format=%B", "--grep=^Prepare to", run.branch);
   expect(message).toContain("Muster-Check: none, so this work is unchecked");
 });

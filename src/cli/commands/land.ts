@@ -12,6 +12,18 @@ function renderLanded({ run, commit, onto, rechecked }: Landed): string[] {
   ];
 }
 
-export default function land(invocation: Invocation, _: object, run?: string): Promise<number> {
-  return perform(invocation, (muster) => muster.land({ run }), renderLanded);
+function renderProposed({ run, pr }: Landed): string[] {
+  return [pr === null ? `Run ${run} has no changes to propose.` : `Pull request: ${oneLine(pr)}`];
+}
+
+export default function land(
+  invocation: Invocation,
+  { pr }: { pr?: boolean },
+  run?: string,
+): Promise<number> {
+  return perform(
+    invocation,
+    (muster) => muster.land({ run, pr }),
+    pr ? renderProposed : renderLanded,
+  );
 }
