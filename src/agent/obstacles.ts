@@ -3,7 +3,7 @@ import type { Failure } from "../model/model.ts";
 import { retryDelayMs } from "../model/retry.ts";
 import { endAttempt } from "../plan/attempts.ts";
 import { limitReached } from "../plan/limits.ts";
-import { park } from "../plan/waits.ts";
+import { park, parkAtLimit } from "../plan/waits.ts";
 import type { Role } from "../records/event.ts";
 import { agentOf, type Task } from "../records/task.ts";
 import type { Transaction } from "../store/transaction.ts";
@@ -19,7 +19,7 @@ export async function modelOrPark(
   const { asked, name } = chooseModel(task, role, tx.terms);
   const reason = limitReached(tx.run, tx.terms.settings, tx.now);
   const pausedUntil = name === undefined ? 0 : (tx.run.pauses[accountOf(name)] ?? 0);
-  if (reason !== undefined) park(tx, task, { on: "limit", reason });
+  if (reason !== undefined) await parkAtLimit(tx, task, reason);
   else if (name === undefined) {
     const text = `Pick ${asked}, for task ${task.id}. Answer with PROVIDER/NAME.`;
     const { model } = tx.terms.settings;

@@ -1,6 +1,7 @@
 import type { Decision } from "../records/decision.ts";
 import type { Task } from "../records/task.ts";
 import type { Transaction } from "../store/transaction.ts";
+import { resetAfterLastDecision } from "./mode.ts";
 
 export type DecisionRequest = Pick<Decision, "kind" | "subject" | "text"> &
   Partial<Pick<Decision, "to" | "options" | "recommended">>;
@@ -43,6 +44,7 @@ export async function closeDecision(
   if (decision === undefined || decision.closedAt !== null) return undefined;
   const closed = { ...decision, closedAt: tx.now, answer };
   await tx.saveDecision(closed);
+  await resetAfterLastDecision(tx, closed);
   const task = decision.task === null ? null : await tx.task(decision.task);
   tx.log(task, { kind: "decision-closed", id, answer });
   return closed;

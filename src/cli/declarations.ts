@@ -137,6 +137,24 @@ export const COMMANDS: readonly Declaration[] = [
     load: () => import("./commands/answer.ts"),
   },
   {
+    usage: "mode [WORD]",
+    group: "Decide",
+    summary: "print or set who is waited on",
+    details:
+      "Print this checkout's mode, or set it to managed, facilitator or product-thinker. While a decision is open, the mode is the addressee of the oldest one.",
+    examples: ["muster mode", "muster mode product-thinker"],
+    load: () => import("./commands/mode.ts"),
+  },
+  {
+    usage: "statusline",
+    group: "Look",
+    summary: "print one line for a prompt or a status bar",
+    details:
+      "Print who is waited on in this checkout, or in the folder that Claude Code names on stdin. Outside a repository, print nothing.",
+    examples: ["muster statusline"],
+    load: () => import("./commands/statusline.ts"),
+  },
+  {
     usage: "rules [add|accept|remove] [TEXT|ID...]",
     group: "Decide",
     summary: "list and accept remembered house rules",
@@ -194,6 +212,14 @@ export const COMMANDS: readonly Declaration[] = [
     options: { "--older-than <duration>": "only runs that ended this long ago (default: 7d)" },
     examples: ["muster gc", "muster gc --older-than 12h"],
     load: () => import("./commands/gc.ts"),
+  },
+  {
+    usage: "notify <RUN>",
+    group: null,
+    summary: "send a run's notifications",
+    details: "Send the notifications that a run has not yet sent. Muster starts this itself.",
+    examples: ["muster notify k3f9"],
+    load: () => import("./commands/notify.ts"),
   },
   {
     usage: "supervise <RUN>",

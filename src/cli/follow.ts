@@ -1,6 +1,8 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { RunEvent } from "../records/event.ts";
 import type { Muster } from "../views/api.ts";
 import type { RunView } from "../views/views.ts";
+import { Asker } from "./asker.ts";
 import { EXIT, EXIT_OF_RUN } from "./exit.ts";
 import { type Invocation, screenOf, show } from "./invocation.ts";
 import { INTERRUPTED, withMuster } from "./open.ts";
@@ -8,13 +10,24 @@ import { isNotable, trailLine } from "./render/event.ts";
 import { renderOpening } from "./render/opening.ts";
 import { renderOutcome } from "./render/outcome.ts";
 import { renderProgress } from "./render/tree.ts";
+import { hasKeyboard } from "./terminal/line-editor.ts";
 import { LiveRegion } from "./terminal/live-region.ts";
 import type { Output } from "./terminal/output.ts";
+
+/** Whoever answers a waiting run has a supervisor for it within this time. */
+const HANDOVER_MS = 1500;
+
+interface Watching {
+  screen: Output;
+  since: number;
+  signal: AbortSignal;
+  asks: boolean;
+}
 
 async function watch(
   muster: Muster,
   first: RunView,
-  { screen, since, signal }: { screen: Output; since: number; signal: AbortSignal },
+  { screen, since, signal, asks }: Watching,
 ): Promise<RunView> {
   let run = first;
   let seenAt = Date.now();
@@ -23,8 +36,12 @@ async function watch(
     const elapsedMs = run.elapsedMs + (run.status === "running" ? now - seenAt : 0);
     return renderProgress({ ...run, elapsedMs }, screen, { rows, now });
   });
+  const asker = asks ? new Asker(muster, region, screen) : undefined;
   let hasTrail = false;
+  let after = 0;
   const onEvent = (event: RunEvent): void => {
+    after = event.seq;
+    if (asks && event.kind === "decision-opened") return;
     if (event.at < since || !isNotable(event, run)) return;
     region.printAbove(trailLine(event, screen));
     hasTrail = true;
@@ -32,14 +49,25 @@ async function watch(
   const onChange = (changed: RunView): void => {
     run = changed;
     seenAt = Date.now();
+    asker?.update(run.decisions);
   };
   const close = (): void => {
+    asker?.close();
     if (hasTrail) region.printAbove("");
     region.close();
   };
   signal.addEventListener("abort", close);
   try {
-    return await muster.wait({ run: run.run }, { after: 0, signal, onEvent, onChange });
+    const which = { run: run.run };
+    const following = { signal, onEvent, onChange, throughDecisions: asks };
+    for (;;) {
+      const left = await muster.wait(which, { ...following, after });
+      const mayGoOn = left.status === "interrupted" || left.status === "running";
+      if (!asks || !mayGoOn || signal.aborted) return left;
+      if (left.status === "running") continue;
+      await sleep(HANDOVER_MS);
+      if ((await muster.status(which)).status === "interrupted") return left;
+    }
   } finally {
     close();
   }
@@ -47,22 +75,23 @@ async function watch(
 
 /**
  * Shows the run that `begin` gives until it ends or cannot move, and then its outcome.
- * Gives the exit code of the run's state.
+ * On a terminal it asks the run's decisions, if `asks`. Gives the exit code of the run's state.
  */
 export async function follow(
   invocation: Invocation,
   begin: (muster: Muster) => Promise<RunView>,
-  render = renderOutcome,
+  { render = renderOutcome, asks = true } = {},
 ): Promise<number> {
   const screen = screenOf(invocation);
   const since = Date.now();
+  const canAsk = asks && screen.canRedraw && hasKeyboard();
   let id: string | undefined;
   const ended = await withMuster(invocation, async (muster, signal) => {
     const run = await begin(muster);
     id = run.run;
     signal.throwIfAborted();
     screen.lines(renderOpening(run, screen));
-    return watch(muster, run, { screen, since, signal });
+    return watch(muster, run, { screen, since, signal, asks: canAsk });
   });
   if (ended !== INTERRUPTED) {
     show(invocation, ended, render);

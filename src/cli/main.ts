@@ -17,6 +17,9 @@ async function main(): Promise<number> {
   if (args[0] === "task" && context.env.MUSTER_TASK_SOCKET) {
     return (await import("./commands/task.ts")).default(context, {}, args.slice(1));
   }
+  if (args.length === 1 && args[0] === "statusline") {
+    return (await import("./commands/statusline.ts")).default({ ...context, json: false });
+  }
   return (await import("./program.ts")).runProgram(args, context);
 }
 

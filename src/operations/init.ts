@@ -1,10 +1,13 @@
 import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { systemClock } from "../clock.ts";
 import type { Environment } from "../environment.ts";
 import { codeOf, MusterError, messageOf } from "../errors.ts";
-import { SETTINGS_FILE } from "../settings/home.ts";
+import { homeOf, SETTINGS_FILE } from "../settings/home.ts";
 import { loadSettings } from "../settings/layers.ts";
 import type { Settings } from "../settings/settings.ts";
+import { openSqlite } from "../store/sqlite.ts";
+import { Store } from "../store/store.ts";
 import { findCheckout, resolveBase } from "../workspace/checkout.ts";
 import { type Inferred, inferProject } from "../workspace/infer.ts";
 
@@ -27,7 +30,13 @@ export async function init({ cwd, env }: { cwd: string; env: Environment }): Pro
   const inferred = await inferProject(checkout, commit, env);
   const created = await create(file, settingsText(inferred));
   const { check = inferred.checks, setup = inferred.setup } = await load();
+  await markUsed(checkout, env);
   return { checkout, file, created, checks: check, setup: setup || null };
+}
+
+async function markUsed(checkout: string, env: Environment): Promise<void> {
+  const store = await Store.open(await openSqlite(homeOf(env), systemClock));
+  await store.writeShared((writer) => writer.markUsed(checkout)).finally(() => store.close());
 }
 
 /** Whether it was made. */

@@ -23,6 +23,7 @@ export function musterOf({ context, track, close }: Opened): Muster {
     diff: method(async () => (await import("./inspect.ts")).diff),
     inbox: method(async () => (await import("./decide.ts")).inbox),
     answer: method(async () => (await import("./decide.ts")).answer),
+    mode: method(async () => (await import("./mode.ts")).mode),
     land: method(async () => (await import("./land.ts")).land),
     rules: method(async () => (await import("./rules.ts")).rules),
     gc: method(async () => (await import("./gc.ts")).gc),

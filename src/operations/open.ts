@@ -8,6 +8,7 @@ import { homeOf } from "../settings/home.ts";
 import { openSqlite } from "../store/sqlite.ts";
 import { Store } from "../store/store.ts";
 import type { Context } from "./context.ts";
+import { Notifier } from "./notifier.ts";
 import { realEffects } from "./real-effects.ts";
 import { Supervisors } from "./supervisors.ts";
 
@@ -35,6 +36,7 @@ export async function openContext({ cwd, env, model, holder }: Opening): Promise
   const { signal } = closing;
   setMaxListeners(0, signal);
   const supervisors = new Supervisors(engine, { ...env, MUSTER_HOME: home }, signal, !ownModel);
+  const notifier = new Notifier(store, home, env);
   const underWay = new Set<Promise<unknown>>();
   let checkout: Promise<string> | undefined;
   let closed: Promise<void> | undefined;
@@ -47,6 +49,7 @@ export async function openContext({ cwd, env, model, holder }: Opening): Promise
     await supervisors.allEnded();
     await engine.openShells.closeAll();
     await engine.channel.close();
+    await notifier.close();
     await store.close();
   };
   return {

@@ -16,6 +16,14 @@ export function park(tx: Transaction, task: Task, wait: Wait, until: number | nu
   task.waiting = wait;
 }
 
+/** However many tasks meet the limit, the run reaches it once. */
+export async function parkAtLimit(tx: Transaction, task: Task, reason: string): Promise<void> {
+  if ((await tx.anyWaitingOn(tx.run.id, "limit")) === undefined) {
+    tx.log(null, { kind: "limit-reached", text: `To go on, the run needs ${reason}.` });
+  }
+  park(tx, task, { on: "limit", reason });
+}
+
 export function describeWait(wait: Wait): string {
   switch (wait.on) {
     case "children":

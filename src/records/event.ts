@@ -2,6 +2,7 @@ import type { Usage } from "../model/usage.ts";
 import type { Outcome } from "./attempt.ts";
 import type { Addressee, DecisionKind } from "./decision.ts";
 import type { CheckResult, Verdict } from "./receipt.ts";
+import { ROOT } from "./task.ts";
 
 export type Role = "worker" | "reviewer";
 
@@ -33,9 +34,17 @@ export type Happening =
   | { kind: "sent-back"; fix: number; text: string }
   | { kind: "decision-opened"; id: string; decision: DecisionKind; to: Addressee; text: string }
   | { kind: "decision-closed"; id: string; answer: string | null }
+  /** The first task has met a limit of the whole run. */
+  | { kind: "limit-reached"; text: string }
   /** The end of `root` is the end of the run. */
   | { kind: "task-ended"; status: "done" | "failed" | "stopped"; text: string }
   | { kind: "landed"; onto: string; commit: string };
 
 /** An entry of a run's append-only log. `seq` counts from 1, with no gaps. */
 export type RunEvent = { run: string; seq: number; at: number; task: string | null } & Happening;
+
+/** Whether a person is notified of it. */
+export function isNews({ kind, task }: RunEvent): boolean {
+  if (kind === "task-ended") return task === ROOT;
+  return kind === "decision-opened" || kind === "limit-reached";
+}

@@ -1,5 +1,6 @@
-import { type SelectQueryBuilder, sql } from "kysely";
+import { type Expression, type SelectQueryBuilder, sql } from "kysely";
 import type { Entry, ToolSpec } from "../model/history.ts";
+import type { Checkout } from "../records/checkout.ts";
 import type { Decision } from "../records/decision.ts";
 import type { RunEvent } from "../records/event.ts";
 import type { Holder } from "../records/holder.ts";
@@ -8,6 +9,9 @@ import type { Run, Terms } from "../records/run.ts";
 import type { Stage, Task, Wait } from "../records/task.ts";
 import type { Database } from "./database.ts";
 import type { Db, Schema } from "./schema.ts";
+
+/** A sender moves a cursor within moments, so one that stands this long may have none. */
+const OVERDUE_MS = 5000;
 
 export interface Conversation {
   id: string;
@@ -127,6 +131,23 @@ export class Reader {
     return parsed(await query.orderBy("number").execute());
   }
 
+  /** Undefined where Muster was never used. */
+  async findCheckout(path: string): Promise<Checkout | undefined> {
+    const query = this.db.selectFrom("checkouts").select("data").where("path", "=", path);
+    return parsed<Checkout>(await query.execute())[0];
+  }
+
+  /** The number of the event after which the run has unsent news, if it has any. */
+  async findCursor(run: string): Promise<number | undefined> {
+    const query = this.db.selectFrom("cursors").select("seq").where("run", "=", run);
+    return (await query.executeTakeFirst())?.seq;
+  }
+
+  async runsWithOverdueNews(): Promise<string[]> {
+    const query = this.db.selectFrom("cursors").select("run");
+    return (await query.where("moved_at", "<", this.overdueAt()).execute()).map((row) => row.run);
+  }
+
   async rules(checkout: string): Promise<Rule[]> {
     const query = this.db.selectFrom("rules").select("data").where("checkout", "=", checkout);
     return parsed(await query.orderBy("number").execute());
@@ -140,6 +161,10 @@ export class Reader {
       .where("id", "=", id)
       .where("expires_at", ">", this.database.now())
       .executeTakeFirst();
+  }
+
+  protected overdueAt(): Expression<number> {
+    return sql`(${this.database.now()} - ${sql.lit(OVERDUE_MS)})`;
   }
 
   protected tasksOf(run: string): SelectQueryBuilder<Schema, "tasks", object> {

@@ -1,5 +1,5 @@
 import { type Kysely, sql } from "kysely";
-import { MusterError } from "../errors.ts";
+import { FORMAT, requireKnownFormat } from "./format.ts";
 
 /** A record is JSON text in `data`. The other columns repeat what queries select and sort by. */
 interface Stored {
@@ -37,12 +37,14 @@ export interface Schema {
   holders: { id: string; machine: string; pid: number; expires_at: number };
   rules: Stored & { id: string; number: number; checkout: string };
   checkouts: Stored & { path: string };
+  /** A run has a row while its log has news after `seq` that nobody was told. */
+  cursors: { run: string; seq: number; moved_at: number };
 }
 
 export type Db = Kysely<Schema>;
 
 /** Entry n takes a store from format n to format n + 1. A released entry never changes. */
-const MIGRATIONS: readonly (readonly string[])[] = [
+const MIGRATIONS = [
   [
     `create table runs (
       id text primary key, checkout text not null, number integer not null, data text not null)`,
@@ -77,18 +79,10 @@ const MIGRATIONS: readonly (readonly string[])[] = [
     `create table rules (
       id text primary key, number integer not null, checkout text not null, data text not null)`,
     "create table checkouts (path text primary key, data text not null)",
+    `create table cursors (
+      run text primary key, seq integer not null, moved_at double precision not null)`,
   ],
-];
-
-export const FORMAT = MIGRATIONS.length;
-
-export function requireKnownFormat(format: number): void {
-  if (format <= FORMAT) return;
-  throw new MusterError(
-    "failed",
-    `The store has format ${format}, and this Muster knows only up to ${FORMAT}. Upgrade Muster.`,
-  );
-}
+] as const satisfies { length: typeof FORMAT };
 
 /** Brings the store to the newest format. `db` is a transaction that no other writer is beside. */
 export async function migrate(db: Db): Promise<void> {

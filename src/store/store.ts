@@ -1,7 +1,8 @@
 import type { Run, Terms } from "../records/run.ts";
 import type { Change, Database } from "./database.ts";
+import { FORMAT, requireKnownFormat } from "./format.ts";
 import { Reader } from "./reader.ts";
-import { type Db, FORMAT, formatOf, migrate, requireKnownFormat } from "./schema.ts";
+import { type Db, formatOf, migrate } from "./schema.ts";
 import { type Locked, Transaction } from "./transaction.ts";
 import { Writer } from "./writer.ts";
 
@@ -12,6 +13,7 @@ export class Store {
   readonly #database: Database;
   readonly #listeners = new Set<(change: Change) => void>();
   readonly #terms = new Map<string, { version: number; terms: Terms }>();
+  readonly #newsListeners = new Set<(run: string) => void>();
   #listening = false;
 
   private constructor(database: Database) {
@@ -60,6 +62,7 @@ export class Store {
       requireKnownFormat(await formatOf(db));
       const writer = new Writer(db, this.#database);
       await writer.insertRun(run);
+      await writer.markUsed(run.checkout);
       return { run, terms, now: await writer.time() };
     };
     return this.#change(run.id, insert, async (tx) => {
@@ -87,6 +90,11 @@ export class Store {
     return () => this.#listeners.delete(listener);
   }
 
+  /** Hears when this process commits news of a run, unless earlier news is about to be sent. */
+  onNews(listener: (run: string) => void): void {
+    this.#newsListeners.add(listener);
+  }
+
   /** Wakes the listeners of this process. */
   tell(change: Change): void {
     for (const listener of this.#listeners) listener(change);
@@ -101,11 +109,12 @@ export class Store {
     lock: (db: Db) => Promise<Locked>,
     body: (tx: Transaction) => Promise<T> | T,
   ): Promise<T> {
-    const { result, changed, stirs } = await this.#transact("write", async (db) => {
+    const { result, changed, tx } = await this.#transact("write", async (db) => {
       const tx = new Transaction(db, this.#database, await lock(db));
-      return { result: await body(tx), changed: await tx.flush(), stirs: tx.stirs };
+      return { result: await body(tx), changed: await tx.flush(), tx };
     });
-    if (changed || stirs) this.#announce({ run, stirs });
+    if (changed || tx.stirs) this.#announce({ run, stirs: tx.stirs });
+    if (tx.needsSender) for (const listener of this.#newsListeners) listener(run);
     return result;
   }
 

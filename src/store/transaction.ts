@@ -1,5 +1,5 @@
 import type { Entry } from "../model/history.ts";
-import type { Happening, RunEvent } from "../records/event.ts";
+import { type Happening, isNews, type RunEvent } from "../records/event.ts";
 import { isUrgent, type Message, type StoredMessage } from "../records/message.ts";
 import type { Run, Terms } from "../records/run.ts";
 import type { Stage, Task } from "../records/task.ts";
@@ -27,6 +27,8 @@ export class Transaction extends Writer {
   readonly now: number;
   /** Set when a supervisor has something new to do. */
   stirs = false;
+  /** Set when it has logged news that no process is about to send. */
+  needsSender = false;
   #terms: Terms;
   #savedRun: string;
   readonly #tasks = new Map<string, { task: Task; saved: string | null }>();
@@ -215,6 +217,8 @@ export class Transaction extends Writer {
       }));
       await this.db.insertInto("events").values(rows).execute();
     }
+    const news = events.find(isNews);
+    if (news && (await this.addCursor(news.run, news.seq - 1))) this.needsSender = true;
     const data = JSON.stringify(this.run);
     if (data === this.#savedRun) return tasksChanged;
     await this.db.updateTable("runs").set({ data }).where("id", "=", this.run.id).execute();

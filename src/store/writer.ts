@@ -1,3 +1,4 @@
+import type { Checkout } from "../records/checkout.ts";
 import type { Decision } from "../records/decision.ts";
 import type { Holder } from "../records/holder.ts";
 import type { Rule } from "../records/rule.ts";
@@ -44,6 +45,49 @@ export class Writer extends Reader {
       .set({ open: Number(decision.closedAt === null), data: JSON.stringify(decision) })
       .where("id", "=", decision.id)
       .execute();
+  }
+
+  async markUsed(path: string): Promise<void> {
+    const checkout: Checkout = { path, mode: "managed", during: null };
+    await this.db
+      .insertInto("checkouts")
+      .values({ path, data: JSON.stringify(checkout) })
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+  }
+
+  async saveCheckout(checkout: Checkout): Promise<void> {
+    await this.db
+      .updateTable("checkouts")
+      .set({ data: JSON.stringify(checkout) })
+      .where("path", "=", checkout.path)
+      .execute();
+  }
+
+  /** An earlier cursor keeps its place. Gives false if a sender is on its way to that one. */
+  async addCursor(run: string, seq: number): Promise<boolean> {
+    const moved_at = this.database.now();
+    const rows = await this.db
+      .insertInto("cursors")
+      .values({ run, seq, moved_at })
+      .onConflict((conflict) =>
+        conflict
+          .column("run")
+          .doUpdateSet({ moved_at })
+          .where("cursors.moved_at", "<", this.overdueAt()),
+      )
+      .returning("run")
+      .execute();
+    return rows.length > 0;
+  }
+
+  async moveCursor(run: string, seq: number): Promise<void> {
+    const moved = { seq, moved_at: this.database.now() };
+    await this.db.updateTable("cursors").set(moved).where("run", "=", run).execute();
+  }
+
+  async removeCursor(run: string): Promise<void> {
+    await this.db.deleteFrom("cursors").where("run", "=", run).execute();
   }
 
   async addRule(fields: Omit<Rule, "id">): Promise<Rule> {

@@ -1,4 +1,5 @@
 import type { Effort } from "../model/model.ts";
+import type { ModeView } from "../records/checkout.ts";
 import type { RunEvent } from "../records/event.ts";
 import type { Rule } from "../records/rule.ts";
 import type { Settings } from "../settings/settings.ts";
@@ -84,6 +85,8 @@ export interface Muster {
   land(input?: { run?: string; pr?: boolean }): Promise<Landed>;
   inbox(input?: { all?: boolean }): Promise<DecisionView[]>;
   answer(input: { id: string; text: string } & Detachable): Promise<DecisionView>;
+  /** Who is waited on in this checkout, after setting the mode if a word is given. */
+  mode(input?: { set?: string }): Promise<ModeView>;
   /** This checkout's remembered rules, after the change if one is given. */
   rules(change?: { add?: string; accept?: string; remove?: string }): Promise<Rule[]>;
   /** Removes the files of runs that ended at least `olderThan` ago (by default `7d`). */

@@ -26,7 +26,7 @@ export default async function demo(invocation: Invocation): Promise<number> {
   const code = await follow(
     { ...invocation, cwd: checkout, env, model },
     (muster) => muster.start({ ask: ASK, settings: { check: [CHECK] } }),
-    renderResult,
+    { render: renderResult },
   );
   const commands = ["log", "diff", "land"].map((name) => `MUSTER_HOME=${home} muster ${name}`);
   screen.lines([

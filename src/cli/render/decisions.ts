@@ -3,25 +3,59 @@ import { linesOf, oneLine, revealed } from "../terminal/printable.ts";
 import type { Page } from "../terminal/style.ts";
 import { paragraphs } from "./fields.ts";
 
-function renderDecision(decision: DecisionView, { style }: Page): string[] {
+/** `bullet` marks each option, and `footer` says how to answer. */
+function renderDecision(
+  decision: DecisionView,
+  { style }: Page,
+  bullet: (index: number) => string,
+  footer: string,
+): string[] {
   const { id, kind, run, task, to, text, options, recommended } = decision;
   const source = oneLine([run, task].filter(Boolean).join("/") || decision.checkout);
   const addressee = to === "product-thinker" ? ", for the product thinker" : "";
   const choices = options.map(
-    (option) => `- ${oneLine(option)}${option === recommended ? " (recommended)" : ""}`,
+    (option, index) =>
+      `${bullet(index)} ${oneLine(option)}${option === recommended ? " (recommended)" : ""}`,
   );
   if (recommended !== null && !options.includes(recommended)) {
     choices.push(`Recommended: ${oneLine(recommended)}`);
   }
-  const answer = kind === "permission" ? "allow|deny" : '"..."';
   // A person may allow a command on the strength of this text, so none of it is dropped.
   const body = [...linesOf(revealed(text.replaceAll("\r\n", "\n"))), ...choices];
   return [
     `${style.yellow(`? ${id}`)}  ${kind} from ${source}${addressee}`,
-    ...[...body, style.cyan(`muster answer ${id} ${answer}`)].map((line) => `  ${line}`),
+    ...[...body, footer].map((line) => `  ${line}`),
   ];
 }
 
 export function renderDecisions(decisions: DecisionView[], page: Page): string[] {
-  return paragraphs(...decisions.map((decision) => renderDecision(decision, page)));
+  const rendered = decisions.map((decision) => {
+    const answer = decision.kind === "permission" ? "allow|deny" : '"..."';
+    const command = page.style.cyan(`muster answer ${decision.id} ${answer}`);
+    return renderDecision(decision, page, () => "-", command);
+  });
+  return paragraphs(...rendered);
+}
+
+/** Each checkout's decisions under its path. */
+export function renderDecisionsByCheckout(decisions: DecisionView[], page: Page): string[] {
+  const lists = [...new Set(decisions.map(({ checkout }) => checkout))].map((checkout) => {
+    const own = decisions.filter((decision) => decision.checkout === checkout);
+    return [page.style.bold(oneLine(checkout)), ...renderDecisions(own, page)];
+  });
+  return paragraphs(...lists);
+}
+
+/** Whether a typed number can stand for an option. Among options such as 2, 4 and 8 it cannot. */
+export function isNumbered({ options }: DecisionView): boolean {
+  return options.length > 0 && !options.some((option) => /^\d+$/.test(option.trim()));
+}
+
+/** A decision as it is asked in place. */
+export function renderAsking(decision: DecisionView, page: Page): string[] {
+  const numbered = isNumbered(decision);
+  const words = decision.kind === "permission" ? "deny and a reason" : "your answer";
+  const how = `Type ${numbered ? "a number, or " : ""}${words}. Ctrl-C leaves it open.`;
+  const bullet = (index: number): string => (numbered ? `${index + 1}.` : "-");
+  return renderDecision(decision, page, bullet, page.style.dim(how));
 }

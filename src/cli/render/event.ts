@@ -69,6 +69,8 @@ function wordingOf(event: RunEvent): Wording {
       return ["yellow", `? ${event.decision} ${event.id}: ${event.text}`];
     case "decision-closed":
       return ["cyan", `${event.id} ${event.answer ? `answered: ${event.answer}` : "withdrawn"}`];
+    case "limit-reached":
+      return ["yellow", event.text];
     case "task-ended": {
       const { sign, tone } = MARKS[event.status];
       const [subject, ...rest] = event.text.trim().split("\n");
@@ -94,6 +96,7 @@ export function isNotable(event: RunEvent, run: Pick<RunView, "tasks">): boolean
     case "checking":
     case "accepted":
     case "waiting":
+    case "limit-reached":
       return false;
     case "reply":
       return showsSteps && event.text.trim() !== "";

@@ -1,0 +1,65 @@
+import type { Addressee, Decision, DecisionKind } from "../records/decision.ts";
+import { isNews, type RunEvent } from "../records/event.ts";
+import type { Transaction } from "../store/transaction.ts";
+import { linkOf } from "./link.ts";
+
+const PAGE = 500;
+
+/** What a `notify` command reads on stdin. */
+export type Notification = {
+  to: Addressee;
+  title: string;
+  text: string;
+  link: string | null;
+  checkout: string;
+  run: string | null;
+} & (
+  | ({ event: "decision"; kind: DecisionKind } & Pick<
+      Decision,
+      "id" | "task" | "options" | "recommended"
+    >)
+  | { event: "run-ended"; status: "done" | "failed" | "stopped" | "limited" }
+);
+
+export function notificationOf(decision: Decision): Notification {
+  const { id, kind, to, text, checkout, run, task, options, recommended } = decision;
+  const title = `Muster needs an answer: ${kind} ${id}`;
+  const about = { id, kind, checkout, run, task, options, recommended };
+  return { event: "decision", to, title, text, link: linkOf(decision), ...about };
+}
+
+/** Moves the run's cursor past its next piece of news, so that no other process sends that. */
+export async function takeNotification(tx: Transaction): Promise<Notification | undefined> {
+  const cursor = await tx.findCursor(tx.run.id);
+  if (cursor === undefined) return undefined;
+  const event = await nextNews(tx, cursor);
+  const following = event && (await nextNews(tx, event.seq));
+  await (following ? tx.moveCursor(tx.run.id, following.seq - 1) : tx.removeCursor(tx.run.id));
+  return event && describe(tx, event);
+}
+
+async function nextNews(tx: Transaction, cursor: number): Promise<RunEvent | undefined> {
+  for (let after = cursor; after < tx.run.lastEvent; after += PAGE) {
+    const found = (await tx.events(tx.run.id, after, PAGE)).find(isNews);
+    if (found !== undefined) return found;
+  }
+  return undefined;
+}
+
+async function describe(tx: Transaction, event: RunEvent): Promise<Notification> {
+  if (event.kind === "decision-opened") {
+    return notificationOf((await tx.findDecision(event.id)) as Decision);
+  }
+  const { id: run, checkout, title } = tx.run;
+  const status = event.kind === "task-ended" ? event.status : "limited";
+  return {
+    event: "run-ended",
+    to: "facilitator",
+    title: `Muster run ${run} ${status}: ${title}`,
+    text: "text" in event ? event.text : "",
+    link: null,
+    checkout,
+    run,
+    status,
+  };
+}

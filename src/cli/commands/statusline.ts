@@ -1,0 +1,68 @@
+// A prompt waits for this, so it imports little. scripts/measure-statusline.mjs times it.
+import { modeOf } from "../../attention/mode.ts";
+import type { Environment } from "../../environment.ts";
+import { MusterError } from "../../errors.ts";
+import { homeOf } from "../../settings/home.ts";
+import { peek } from "../../store/peek.ts";
+import { findCheckout } from "../../workspace/checkout.ts";
+import { EXIT } from "../exit.ts";
+import { type Invocation, show } from "../invocation.ts";
+
+/** Claude Code writes as it starts the command, so its JSON is there long before this. */
+const STDIN_WAIT_MS = 25;
+
+export default async function statusline(invocation: Invocation): Promise<number> {
+  const { cwd, env, json, stdout } = invocation;
+  const path = await checkoutAt((await folderOnStdin()) ?? cwd, env);
+  if (path === undefined) {
+    show(invocation, null, () => []);
+    return EXIT.ok;
+  }
+  try {
+    const { checkout, open } = peek(homeOf(env), path);
+    const view = { ...modeOf(checkout, open), decisions: open.length };
+    const count = open.length > 0 ? ` (${open.length} open)` : "";
+    show(invocation, view, () => [`muster: ${view.waitingOn ?? view.mode}${count}`]);
+    return EXIT.ok;
+  } catch (error) {
+    // A status bar hides stderr, and an empty bar would read as nobody waiting.
+    if (!json) stdout.lines(["muster: mode unknown"]);
+    throw error;
+  }
+}
+
+/** A prompt also runs outside any repository. */
+async function checkoutAt(folder: string, env: Environment): Promise<string | undefined> {
+  try {
+    return await findCheckout(folder, env);
+  } catch (error) {
+    if (error instanceof MusterError && error.kind === "input") return undefined;
+    throw error;
+  }
+}
+
+function folderOnStdin(): Promise<string | undefined> | undefined {
+  if (process.stdin.isTTY) return undefined;
+  return new Promise((resolve) => {
+    let text = "";
+    const finish = (): void => {
+      process.stdin.destroy();
+      resolve(folderIn(text));
+    };
+    process.stdin.setEncoding("utf8").on("end", finish).on("error", finish);
+    process.stdin.on("data", (chunk) => {
+      text += chunk;
+    });
+    // On a busy machine the timer can fire before stdin was polled; an immediate comes after.
+    setTimeout(() => setImmediate(finish), STDIN_WAIT_MS);
+  });
+}
+
+function folderIn(text: string): string | undefined {
+  try {
+    const { workspace, cwd } = JSON.parse(text.trim());
+    return [workspace?.current_dir, cwd].find((folder) => folder && typeof folder === "string");
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,55 @@
+// The status line runs at every prompt, so this reads SQLite without the query builder.
+import { statSync } from "node:fs";
+import { DatabaseSync, type DatabaseSyncInstance } from "@photostructure/sqlite";
+import { MusterError, messageOf } from "../errors.ts";
+import type { Checkout } from "../records/checkout.ts";
+import type { Decision } from "../records/decision.ts";
+import { storeFileOf } from "../settings/home.ts";
+import { StoreError } from "./database.ts";
+import { requireKnownFormat } from "./format.ts";
+
+const BUSY_LIMIT_MS = 2000;
+
+export interface Peeked {
+  /** Undefined where Muster was never used. */
+  checkout: Checkout | undefined;
+  /** Oldest first. */
+  open: Decision[];
+}
+
+const UNUSED: Peeked = { checkout: undefined, open: [] };
+
+/** A checkout's record and open decisions. Where there is no store, none is made. */
+export function peek(home: string, path: string): Peeked {
+  const file = storeFileOf(home);
+  let sqlite: DatabaseSyncInstance | undefined;
+  try {
+    if (statSync(file, { throwIfNoEntry: false }) === undefined) return UNUSED;
+    sqlite = new DatabaseSync(file, { readOnly: true, timeout: BUSY_LIMIT_MS });
+    return read(sqlite, path);
+  } catch (error) {
+    if (error instanceof MusterError) throw error;
+    const text = `The store ${file} cannot be read: ${messageOf(error)}. \`muster doctor\` tests it.`;
+    throw new StoreError(text, error);
+  } finally {
+    sqlite?.close();
+  }
+}
+
+function read(sqlite: DatabaseSyncInstance, path: string): Peeked {
+  const records = <T>(query: string): T[] =>
+    sqlite
+      .prepare(query)
+      .all(path)
+      .map((row) => JSON.parse(row.data));
+  sqlite.exec("begin");
+  // Another process has made the file, and is about to make the tables.
+  if (sqlite.prepare("select 1 from sqlite_schema").get() === undefined) return UNUSED;
+  requireKnownFormat(
+    sqlite.prepare("select value from counters where name = 'format'").get().value,
+  );
+  return {
+    checkout: records<Checkout>("select data from checkouts where path = ?")[0],
+    open: records("select data from decisions where open = 1 and checkout = ? order by number"),
+  };
+}
