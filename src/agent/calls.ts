@@ -1,20 +1,24 @@
 import type { Hear } from "../engine/line.ts";
 import { shellIn } from "../engine/places.ts";
-import { isRefusal } from "../errors.ts";
+import { isRefusal, MusterError } from "../errors.ts";
 import type { ToolCall, ToolResult } from "../model/history.ts";
+import { planIsOwed, proposePlan } from "../plan/approval.ts";
 import { startAttempt } from "../plan/attempts.ts";
-import { passOnQuestions } from "../plan/messages.ts";
 import { describePlan } from "../plan/plan-state.ts";
 import { park, waitIsOver } from "../plan/waits.ts";
+import { type Call, PASS } from "../policy/ruling.ts";
 import type { CallWait } from "../records/agent.ts";
 import { isLive } from "../records/attempt.ts";
 import { agentOf, type Task } from "../records/task.ts";
 import type { Transaction } from "../store/transaction.ts";
 import { clip, paragraphs } from "../text.ts";
+import { bash } from "../tools/bash.ts";
 import { parseInput } from "../tools/spec.ts";
 import type { WorkspaceTool } from "../tools/tool.ts";
 import { WORKSPACE_TOOLS } from "../tools/workspace-tools.ts";
 import { whatIsDue } from "./due.ts";
+import { answerToHold, dropHold, hold, ruleOn, withAnswer } from "./permission.ts";
+import { passOnOrAssume } from "./questions.ts";
 import { serveTaskCommand } from "./task-command.ts";
 import type { StoredTool, Turn } from "./turn.ts";
 
@@ -25,6 +29,7 @@ const UNKNOWN =
 const CUT_OFF =
   "Not run: your reply hit the output limit, so this call may be incomplete. Send less at once.";
 const STOPPED = "Not run: you were stopped before this call.";
+const NOT_ALLOWED = "No task was added: the person answered your plan with changes, which follow.";
 
 /** Gives each call of the last reply its result, in order. False if the agent cannot go on yet. */
 export async function settleCalls(turn: Turn): Promise<boolean> {
@@ -76,18 +81,34 @@ async function run(turn: Turn, call: ToolCall, tool: WorkspaceTool, input: unkno
   const { lease, duties, conversation } = turn;
   const shell = await shellIn(turn.place);
   serveTaskCommand(lease, duties);
-  await lease.write((tx, task) => {
-    begin(tx, task, turn, call, tool.describe(input));
+  const asking = { role: duties.role, id: call.id, call: callOf(tool, input) };
+  const wasAllowed = agentOf(lease.task, duties.role).call?.state === "started";
+  const fresh = wasAllowed ? PASS : await ruleOn(lease, asking, shell);
+  const hasStarted = await lease.write(async (tx, task) => {
+    const ruling = await withAnswer(tx, task, asking, fresh);
+    if (ruling.kind === "hold") return false;
+    await begin(tx, task, turn, call, tool.describe(input));
+    if (ruling.kind === "refuse") {
+      await answer(tx, task, turn, call, { text: ruling.reason, isError: true });
+      return false;
+    }
     agentOf(task, duties.role).call = { id: call.id, state: "started" };
     agentOf(task, duties.role).hasJobs ||= tool.startsJob?.(input) ?? false;
     task.unsandboxed ||= !shell.sandboxed;
+    return true;
   });
+  if (!hasStarted) return;
   const { signal } = lease;
   const result = await tool.run(input, { shell, signal, callId: `${conversation.id}.${call.id}` });
   const wasCut = signal.aborted && result.isError;
   const saved = wasCut ? { ...result, text: paragraphs(result.text, UNKNOWN) } : result;
   await lease.record((tx, task) => answer(tx, task, turn, call, saved));
   signal.throwIfAborted();
+}
+
+function callOf({ name, readsOnly }: WorkspaceTool, input: unknown): Call {
+  const command = name === bash.name ? bash.input.parse(input).command : undefined;
+  return { tool: name, input, command, readsOnly };
 }
 
 async function applyStored(
@@ -100,7 +121,12 @@ async function applyStored(
   try {
     await tool.prepare?.(lease, input);
     await lease.write(async (tx, task) => {
-      begin(tx, task, turn, call, tool.describe(input));
+      if (tool.plan !== undefined && planIsOwed(tx.terms)) {
+        if (await answerToHold(tx, task.worker)) throw new MusterError("refused", NOT_ALLOWED);
+        const decision = await proposePlan(tx, tool.plan(input));
+        return hold(tx, task, task.worker, { id: call.id, decision });
+      }
+      await begin(tx, task, turn, call, tool.describe(input));
       const result = await tool.apply(tx, task, input);
       if (!("wait" in result)) return answer(tx, task, turn, call, result);
       agentOf(task, duties.role).call = { id: call.id, state: "waiting", wait: result.wait };
@@ -118,7 +144,7 @@ function continueWait(turn: Turn, call: ToolCall, wait: CallWait): Promise<void>
     if (await waitIsOver(tx, task, wait)) {
       return answer(tx, task, turn, call, { text: await endOfWait(tx, task, wait, hear) });
     }
-    await passOnQuestions(tx, task);
+    await passOnOrAssume(tx, task);
     park(tx, task, wait);
   });
 }
@@ -131,16 +157,23 @@ async function endOfWait(tx: Transaction, task: Task, wait: CallWait, hear: Hear
 }
 
 function refuse(turn: Turn, call: ToolCall, text: string): Promise<void> {
-  return turn.lease.write((tx, task) => {
+  return turn.lease.write(async (tx, task) => {
     if (agentOf(task, turn.duties.role).call?.state !== "started")
-      begin(tx, task, turn, call, call.name);
+      await begin(tx, task, turn, call, call.name);
     return answer(tx, task, turn, call, { text, isError: true });
   });
 }
 
-function begin(tx: Transaction, task: Task, { duties }: Turn, call: ToolCall, text: string): void {
+async function begin(
+  tx: Transaction,
+  task: Task,
+  { duties }: Turn,
+  call: ToolCall,
+  text: string,
+): Promise<void> {
   const { role } = duties;
   const agent = agentOf(task, role);
+  await dropHold(tx, agent);
   startAttempt(tx, task, agent);
   agent.attempt.toolCalls += 1;
   agent.attempt.activity = { kind: "tool", name: call.name, text };

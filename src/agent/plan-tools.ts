@@ -2,14 +2,16 @@ import { z } from "zod";
 import { shareWork } from "../engine/line.ts";
 import { MusterError } from "../errors.ts";
 import { addChildren, faultInDelegation } from "../plan/add-tasks.ts";
+import { wordTasks } from "../plan/approval.ts";
 import { close } from "../plan/endings.ts";
 import { ruleText } from "../plan/house-rules.ts";
 import { post } from "../plan/inbox.ts";
-import { ask, instruct } from "../plan/messages.ts";
+import { instruct } from "../plan/messages.ts";
 import { taskSchema } from "../plan/task-schema.ts";
 import type { Task } from "../records/task.ts";
 import type { Transaction } from "../store/transaction.ts";
 import { firstLine } from "../text.ts";
+import { askOrAssume } from "./questions.ts";
 import type { StoredTool } from "./turn.ts";
 
 const text = z.string().refine((value) => value.trim() !== "", "is empty");
@@ -31,6 +33,7 @@ const delegate = tool({
     background: z.boolean().optional().describe("Return at once"),
   }),
   describe: ({ tasks }) => firstLine(`delegate ${tasks.map(({ id }) => id).join(", ")}`, 200),
+  plan: ({ tasks }) => wordTasks(tasks),
   async prepare(lease, { tasks }) {
     await lease.write((tx, task) => requireSound(tx, task, tasks));
     await shareWork(lease);
@@ -117,7 +120,7 @@ const askTool = tool({
         "Your last question is still open. Reply with no call to wait for it.",
       );
     }
-    await ask(tx, task, { to, text: question, options, recommended: recommended ?? null });
+    await askOrAssume(tx, task, { to, text: question, options, recommended: recommended ?? null });
     return { wait: { on: "answer" } };
   },
 });

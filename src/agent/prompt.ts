@@ -1,4 +1,5 @@
 import type { ToolSpec } from "../model/history.ts";
+import { planIsOwed } from "../plan/approval.ts";
 import { definitionOf, definitionsOf } from "../plan/definitions.ts";
 import type { Terms } from "../records/run.ts";
 import type { Task } from "../records/task.ts";
@@ -27,6 +28,12 @@ const SHELL_TOOLS = "To ask a question, send a message or delegate, see `muster 
 
 const READ_ONLY = "You only read. Nothing that you change is kept.";
 
+const PLAN_FIRST = `A person must allow your plan first, and until then you only read. Look around, \
+then propose it: reply with the plan and no call, or delegate.`;
+
+/** Every request repeats the list, and a user may have hundreds of definitions. */
+const AGENT_LIST_BYTES = 1000;
+
 export function mayDelegate(task: Task, { settings }: Terms): boolean {
   return task.depth < settings.max_depth && settings.max_tasks > 0;
 }
@@ -49,15 +56,30 @@ export function workerTools(task: Task, terms: Terms): ToolSpec[] {
 }
 
 export function workerSystem(task: Task, terms: Terms, tools: readonly ToolSpec[]): string {
-  const agents = definitionsOf(terms).map(
-    ({ name, description }) => `${name}: ${firstLine(description, 200)}`,
-  );
   const has = (tool: string): boolean => tools.some(({ name }) => name === tool);
   return paragraphs(
     WORKER,
-    has("delegate") && `${DELEGATING} A task's agent may be:\n${bullets(agents)}`,
+    has("delegate") && `${DELEGATING} A task's agent may be:\n${agentList(terms)}`,
     has("bash") && !has("delegate") && mayDelegate(task, terms) && SHELL_TOOLS,
     task.readOnly && READ_ONLY,
+    task.parent === null && planIsOwed(terms) && PLAN_FIRST,
     definitionOf(terms, task.agent).prompt,
   );
+}
+
+/** Descriptions are shortened, then dropped, and only then are names left out. */
+function agentList(terms: Terms): string {
+  const definitions = definitionsOf(terms);
+  const fits = (text: string): boolean => Buffer.byteLength(text) <= AGENT_LIST_BYTES;
+  const described = [200, 80, 40].map((length) =>
+    bullets(
+      definitions.map(({ name, description }) => `${name}: ${firstLine(description, length)}`),
+    ),
+  );
+  // The built-in ones come last, and must not be the ones left out.
+  const names = definitions.map(({ name }) => name).reverse();
+  const beyond = names.findIndex((_, at) => !fits(names.slice(0, at + 1).join(", ")));
+  const listed =
+    beyond === -1 ? names : [...names.slice(0, beyond), `and ${names.length - beyond} more`];
+  return described.find(fits) ?? listed.join(", ");
 }

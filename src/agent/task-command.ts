@@ -3,6 +3,7 @@ import type { Lease } from "../engine/lease.ts";
 import { ownerOf } from "../engine/places.ts";
 import { MusterError } from "../errors.ts";
 import type { ToolResult } from "../model/history.ts";
+import { planIsOwed, proposePlan } from "../plan/approval.ts";
 import { describePlan } from "../plan/plan-state.ts";
 import { isLive } from "../records/attempt.ts";
 import { agentOf, type Task } from "../records/task.ts";
@@ -13,6 +14,9 @@ import { parseInput, specOf } from "../tools/spec.ts";
 import type { Duties, StoredTool } from "./turn.ts";
 
 const HOW_TO_WAIT = "reach you as a message. To wait, end your turn with a short reply.";
+const PROPOSED =
+  "No task was added yet: a person must allow this plan, and their answer will reach you as a " +
+  "message. If they allow it, delegate again.";
 
 type Schema = { type?: string; items?: Schema; properties?: Record<string, Schema> };
 
@@ -54,6 +58,10 @@ async function applyWithoutWaiting(
   tool: StoredTool,
   input: unknown,
 ): Promise<ToolResult> {
+  if (tool.plan !== undefined && planIsOwed(tx.terms)) {
+    await proposePlan(tx, tool.plan(input));
+    return { text: PROPOSED };
+  }
   const result = await tool.apply(tx, task, input);
   if (!("wait" in result)) return result;
   if (result.wait.on === "answer") return { text: `Asked. The answer will ${HOW_TO_WAIT}` };

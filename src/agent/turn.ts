@@ -13,6 +13,8 @@ import type { ToolDefinition } from "../tools/tool.ts";
 export interface StoredTool<Input = unknown> extends ToolDefinition<Input> {
   /** One line that tells a person what this call does. */
   describe(input: Input): string;
+  /** What a person must allow first, in a run whose plan is yet to be approved. */
+  plan?(input: Input): string;
   /** Work outside the store that must come first. It is safe to repeat. */
   prepare?(lease: Lease, input: Input): Promise<void>;
   /** A `refused` error becomes an error result, and undoes the transaction. */

@@ -2,10 +2,10 @@ import type { Lease } from "../engine/lease.ts";
 import { type Hear, whenCaughtUp } from "../engine/line.ts";
 import type { Place } from "../engine/places.ts";
 import { readyWorkspace } from "../engine/workspace.ts";
+import { parkForPlan, planIsOwed, proposePlan } from "../plan/approval.ts";
 import { endAttempt } from "../plan/attempts.ts";
 import { type BriefFacts, briefOf } from "../plan/brief.ts";
 import { close } from "../plan/endings.ts";
-import { passOnQuestions } from "../plan/messages.ts";
 import { describePlan } from "../plan/plan-state.ts";
 import { moveTo } from "../plan/stages.ts";
 import { childCanMove, park } from "../plan/waits.ts";
@@ -16,6 +16,7 @@ import { startConversation } from "./conversations.ts";
 import { modelOrPark } from "./obstacles.ts";
 import { PLAN_TOOLS } from "./plan-tools.ts";
 import { workerSystem, workerTools } from "./prompt.ts";
+import { passOnOrAssume } from "./questions.ts";
 import { converse } from "./step.ts";
 import { type Duties, lastReplyOf } from "./turn.ts";
 
@@ -28,6 +29,7 @@ const WORKER: Duties = {
 };
 
 export async function stepWorker(lease: Lease): Promise<void> {
+  if (planIsOwed(lease.terms) && (await lease.write(parkForPlan))) return;
   const isNew = lease.task.worker.conversations === 0;
   if (isNew && !(await lease.write(mayStart))) return;
   const place = await readyWorkspace(lease);
@@ -77,9 +79,11 @@ async function takeReport(tx: Transaction, task: Task, report: string): Promise<
   const { attempt } = task.worker;
   if (await tx.hasMessage(task)) return;
   if (attempt.question !== null || (await childCanMove(tx, task))) {
-    await passOnQuestions(tx, task);
+    await passOnOrAssume(tx, task);
     return park(tx, task, { on: "message" });
   }
+  if (planIsOwed(tx.terms))
+    return park(tx, task, { on: "decision", id: await proposePlan(tx, report) });
   const outcome = attempt.toldToWrapUp ? "steered" : "completed";
   await endAttempt(tx, task, task.worker, { outcome, text: report });
   await moveTo(tx, task, { kind: "merge" });

@@ -1,5 +1,6 @@
 import type { Clock } from "../clock.ts";
 import type { Model } from "../model/model.ts";
+import type { Policy } from "../policy/ruling.ts";
 import type { Run } from "../records/run.ts";
 import type { Settings } from "../settings/settings.ts";
 import type { Channel } from "../shell/channel.ts";
@@ -34,6 +35,7 @@ export interface Effects {
   lander: Lander;
   channel: Channel;
   model(name: string, settings: Settings): Promise<Model>;
+  policy(settings: Settings): Promise<Policy>;
   repository(run: Run): Promise<RunRepository>;
   shells(run: Run, settings: Settings): Promise<Shells>;
   /** The run's own folder on this machine. */

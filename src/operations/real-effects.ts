@@ -39,6 +39,7 @@ export function realEffects({ store, home, env, ownModel, holder }: Surroundings
         if (name === ownModel?.name) return ownModel;
         return (await import("../model/connect.ts")).connectModel({ name, baseUrl, env });
       }),
+    policy: async (settings) => (await import("../policy/policy.ts")).createPolicy(env, settings),
     repository: (run) =>
       repositories(run.id, async () => {
         const { openRunRepository } = await import("../workspace/run-repository.ts");

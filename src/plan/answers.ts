@@ -4,6 +4,7 @@ import { MusterError } from "../errors.ts";
 import { parseModelName } from "../model/providers.ts";
 import type { Decision } from "../records/decision.ts";
 import type { Transaction } from "../store/transaction.ts";
+import { answerPlan } from "./approval.ts";
 import { withRuling } from "./check-rulings.ts";
 import { amend, answerQuestion } from "./messages.ts";
 import { wakeThoseWaitingOn } from "./waits.ts";
@@ -34,6 +35,10 @@ async function apply(tx: Transaction, decision: Decision, text: string): Promise
     case "question":
       await amend(tx, task, `Asked: ${decision.text}\nAnswered: ${text}`);
       return answerQuestion(tx, task, text);
+    case "permission":
+      return void requirePermission(text);
+    case "plan":
+      return answerPlan(tx, task, text);
     case "model":
       parseModelName(text);
       return tx.changeTerms({

@@ -69,6 +69,8 @@ export interface Terms {
   amendments: Amendment[];
   /** What a person chose in place of a model that was unknown, or left to them. */
   pickedModels: Record<string, string>;
+  /** With `approve_plan`, whether a person has allowed a plan. */
+  planAllowed?: boolean;
 }
 
 export function branchOf(run: Pick<Run, "id">): string {

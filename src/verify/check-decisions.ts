@@ -1,6 +1,7 @@
 import { type DecisionRequest, openDecision } from "../attention/decisions.ts";
 import { PERMISSION_OPTIONS, requirePermission } from "../attention/permission.ts";
 import { CHANGED_TESTS } from "../plan/answers.ts";
+import { withRuling } from "../plan/check-rulings.ts";
 import { park } from "../plan/waits.ts";
 import type { CheckResult } from "../records/receipt.ts";
 import type { Candidate, Evidence, Task } from "../records/task.ts";
@@ -11,6 +12,8 @@ import { wordUnaccepted } from "./review.ts";
 import { sendBack } from "./send-back.ts";
 
 export function askAboutRedBase(tx: Transaction, task: Task, onBase: CheckResult): Promise<void> {
+  if (tx.terms.settings.unattended)
+    return tx.changeTerms(withRuling(tx.terms, onBase.command, "fix"));
   const text = paragraphs(
     `Muster inferred the check \`${onBase.command}\`, and it fails without this run's work too:`,
     tail(onBase.output.trim(), 600),
@@ -30,6 +33,7 @@ export function askAboutChangedTests(
   candidate: Candidate,
   evidence: Evidence,
 ): Promise<void> {
+  if (tx.terms.settings.unattended) return sendBack(tx, task, wordUnaccepted(evidence.toAccept));
   task.stage = { kind: "check", candidate, evidence };
   const text = paragraphs(
     `The checks pass only with task ${task.id}'s changes to these files, and review is off:\n${bullets(evidence.toAccept)}`,

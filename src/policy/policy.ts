@@ -1,0 +1,68 @@
+import { realpathSync } from "node:fs";
+import { homedir } from "node:os";
+import type { Environment } from "../environment.ts";
+import type { Settings } from "../settings/settings.ts";
+import { commandVariables } from "../shell/variables.ts";
+import { askGate } from "./gate.ts";
+import { type Call, type Caller, PASS, type Policy, type Ruling } from "./ruling.ts";
+
+const GATE_TIMEOUT_MS = 10_000;
+
+type PolicySettings = Pick<Settings, "hold" | "gate" | "unattended" | "pass_env">;
+
+/** The strictest of the floor, `hold` and `gate` wins. */
+export function createPolicy(env: Environment, settings: PolicySettings): Policy {
+  return {
+    async ruleOn(call, caller, signal) {
+      const own = await ownRuling(call, caller, env, settings);
+      if (own.kind === "refuse") return own;
+      const gated = await gateRuling(call, caller, env, settings, signal);
+      const ruling = gated.kind === "pass" ? own : gated;
+      if (ruling.kind !== "hold" || !settings.unattended) return ruling;
+      const advice = "Do without it, and say so in your report.";
+      const reason = `Denied: this call needs permission, and the run is unattended. ${ruling.reason} ${advice}`;
+      return { kind: "refuse", reason };
+    },
+  };
+}
+
+async function ownRuling(
+  { command, readsOnly }: Call,
+  caller: Caller,
+  env: Environment,
+  { hold, pass_env }: PolicySettings,
+): Promise<Ruling> {
+  if (command === undefined) {
+    const isRefused = caller.onlyLooks !== undefined && !readsOnly;
+    return isRefused ? { kind: "refuse", reason: `Not run. ${caller.onlyLooks}` } : PASS;
+  }
+  const { judgeCommand } = await import("./judge-command.ts");
+  const temp = caller.sandboxed ? "/tmp" : env.TMPDIR || "/tmp";
+  const inherited = commandVariables(env, pass_env);
+  const variables = caller.sandboxed ? { ...inherited, TMPDIR: temp } : inherited;
+  const home = env.HOME || homedir();
+  return judgeCommand(command, { ...caller, home, temp, variables, hold, realPath });
+}
+
+async function gateRuling(
+  { tool, input, command }: Call,
+  { run, task, role, checkout, workspace }: Caller,
+  env: Environment,
+  { gate }: PolicySettings,
+  signal: AbortSignal,
+): Promise<Ruling> {
+  if (!gate) return PASS;
+  return askGate(
+    { command: gate, directory: checkout, env, timeoutMs: GATE_TIMEOUT_MS },
+    { run, task, role, checkout, workspace, tool, input, command },
+    signal,
+  );
+}
+
+function realPath(path: string): string | undefined {
+  try {
+    return realpathSync(path);
+  } catch {
+    return undefined;
+  }
+}
