@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import type { Run, Terms } from "../records/run.ts";
 import { durationMs } from "../settings/duration.ts";
 import type { CommandResult, Shell } from "../shell/shell.ts";
@@ -30,6 +30,7 @@ export function shellIn({ engine, run, terms, copy, user, port, base }: Place): 
       owner,
       directory: copy.directory,
       outputDirectory: join(engine.folderOf(run), "output", user),
+      cache: basename(dirname(copy.directory)) === "check" ? "check" : "work",
       variables: { ...granted, MUSTER_PORT: String(port), MUSTER_BASE: base },
     }),
   );

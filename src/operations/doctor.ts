@@ -17,7 +17,8 @@ import {
 import { homeOf, storeFileOf } from "../settings/home.ts";
 import { loadSettings, mistypedVariables } from "../settings/layers.ts";
 import type { Settings } from "../settings/settings.ts";
-import { FORMAT } from "../store/schema.ts";
+import { SANDBOX_NAME, sandboxNotice } from "../shell/sandbox.ts";
+import { FORMAT } from "../store/format.ts";
 import { openSqlite } from "../store/sqlite.ts";
 import { Store } from "../store/store.ts";
 import { type Base, findCheckout, resolveBase } from "../workspace/checkout.ts";
@@ -67,6 +68,7 @@ export async function doctor({ cwd, env }: { cwd: string; env: Environment }): P
   await examine("store", () => judgeStore(homeOf(env)));
   await examine("repository", () => checkout.then(ok));
   await examine("settings", () => loaded.then(() => judgeVariables(env)));
+  if (settings) await examine("sandbox", () => judgeSandbox(settings, env));
   if (settings) await examine("model", () => judgeModels(settings, env));
   if (settings && top) {
     const resolved = resolveBase(top, settings.from, env);
@@ -127,6 +129,13 @@ function judgeVariables(env: Environment): Result {
     ({ name, nearest }) => `${name} is not a setting, and is ignored. Did you mean ${nearest}?`,
   );
   return slips.length > 0 ? warn(slips.join(" ")) : ok("valid");
+}
+
+async function judgeSandbox(settings: Settings, env: Environment): Promise<Result> {
+  if (settings.sandbox === "off")
+    return warn("It is set to off, so commands can do all that you can.");
+  const notice = await sandboxNotice(settings, env);
+  return notice === undefined ? ok(SANDBOX_NAME) : warn(notice);
 }
 
 function judgeModels(settings: Settings, env: Environment): Result {

@@ -1,20 +1,20 @@
 import { type ChildProcessByStdio, spawn } from "node:child_process";
-import { once } from "node:events";
 import { constants } from "node:os";
 import type { Readable, Writable } from "node:stream";
-import type { Environment } from "../environment.ts";
 import { MusterError, messageOf } from "../errors.ts";
+import type { Argv, Launch } from "./shell.ts";
 
 /**
- * Reads requests, forks for each, and answers `started PID` and, unless it is a job, `exited CODE`.
- * It keeps to bash 3.2, and is made one line so that errors count a command's lines from 1.
+ * Says `ready`, reads requests, forks for each, and answers `started PID` and, unless it is a
+ * job, `exited CODE`. It keeps to bash 3.2, and is made one line so that errors count a command's
+ * lines from 1.
  *
  * - `set -m` gives the fork a process group of its own.
  * - A job's first process stays behind to pass a plain `kill` on to the whole group.
  * - The input ends only if Muster has died. The last loop then ends the rest of the session.
  */
 const SCRIPT = `
-  __directory=$1 __marker=$2; set --; trap : PIPE;
+  __directory=$1 __marker=$2; set --; trap : PIPE; exec 2>/dev/null; echo ready;
   while read -r -d '' __kind && read -r -d '' __mark &&
     IFS= read -r -d '' __pipe && IFS= read -r -d '' __text; do
     set -m;
@@ -43,13 +43,6 @@ const SCRIPT = `
   done
 `.replace(/\n\s*/g, " ");
 
-export interface BashSpec {
-  /** Absolute. */
-  directory: string;
-  markerName: string;
-  env: Environment;
-}
-
 export interface Request {
   kind: "command" | "job";
   /** The marker's value for all that it starts. */
@@ -67,41 +60,49 @@ export interface Answers {
   exited: Promise<number>;
 }
 
-/** The program that holds a shell. A sandbox goes in front of it. */
-function argvOf({ directory, markerName }: BashSpec): [string, ...string[]] {
+/** The program that holds a shell whose commands start in the absolute `directory`. */
+export function bashArgv(directory: string, markerName: string): Argv {
   // Without --norc, a bash whose input is a socket reads ~/.bashrc.
   return ["bash", "--norc", "--noprofile", "-c", SCRIPT, "bash", directory, markerName];
 }
 
+/** Rejects with what the program said, if it ends before bash has begun to read requests. */
+function ready(child: ChildProcessByStdio<Writable, Readable, Readable>): Promise<void> {
+  let said = "";
+  child.stderr.setEncoding("utf8").on("data", (text: string) => {
+    said += text;
+  });
+  return new Promise((resolve, reject) => {
+    child.once("error", reject);
+    child.once("close", (code) => reject(new Error(said.trim() || `exit code ${code}`)));
+    child.stdout.once("data", () => {
+      child.stderr.destroy();
+      resolve();
+    });
+  });
+}
+
 /** One long-lived bash, which takes one request at a time. */
 export class BashProcess {
-  readonly #child: ChildProcessByStdio<Writable, Readable, null>;
+  readonly #child: ChildProcessByStdio<Writable, Readable, Readable>;
   #onStarted: (group: number | undefined) => void = () => {};
   #onExited: (code: number) => void = () => {};
   #exit: number | undefined;
 
-  static async start(spec: BashSpec): Promise<BashProcess> {
-    const [program, ...args] = argvOf(spec);
+  static async start({ argv, env, cwd }: Launch): Promise<BashProcess> {
+    const [program, ...args] = argv;
     try {
       // A session of its own has no terminal to prompt on, and does not get the person's Ctrl-C.
-      const child = spawn(program, args, {
-        cwd: "/",
-        env: spec.env,
-        detached: true,
-        stdio: ["pipe", "pipe", "ignore"],
-      });
-      await once(child, "spawn");
+      const child = spawn(program, args, { cwd, env, detached: true });
+      await ready(child);
       return new BashProcess(child);
     } catch (cause) {
-      throw new MusterError(
-        "failed",
-        `Could not start ${program} (${messageOf(cause)}). Check that it is installed and on PATH.`,
-        { cause },
-      );
+      const text = `Could not start ${program} (${messageOf(cause)}). Run \`muster doctor\`.`;
+      throw new MusterError("failed", text, { cause });
     }
   }
 
-  private constructor(child: ChildProcessByStdio<Writable, Readable, null>) {
+  private constructor(child: ChildProcessByStdio<Writable, Readable, Readable>) {
     this.#child = child;
     // A write fails only if bash has died, which the exit event reports.
     child.stdin.on("error", () => {});
@@ -121,6 +122,10 @@ export class BashProcess {
         child.stdout.destroy();
       });
     });
+  }
+
+  get pid(): number | undefined {
+    return this.#child.pid;
   }
 
   get alive(): boolean {

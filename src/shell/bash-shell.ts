@@ -1,14 +1,25 @@
 import { randomBytes } from "node:crypto";
+import { statSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import type { Environment } from "../environment.ts";
 import { MusterError } from "../errors.ts";
-import { BashProcess } from "./bash-process.ts";
-import { endCommand, endMarked, markerName } from "./marked-processes.ts";
+import { BashProcess, bashArgv } from "./bash-process.ts";
+import { endCommand, endInSandbox, endMarked, markerName } from "./marked-processes.ts";
 import { Output, OutputFile } from "./output.ts";
 import { OutputPipes } from "./output-pipes.ts";
 import { realPathOf } from "./real-path.ts";
-import type { BackgroundJob, Command, CommandResult, Shell, ShellSpec } from "./shell.ts";
+import type {
+  BackgroundJob,
+  Command,
+  CommandResult,
+  Launch,
+  Program,
+  Shell,
+  ShellSpec,
+} from "./shell.ts";
+import type { ShellSandbox } from "./shell-sandbox.ts";
+import { commandVariables } from "./variables.ts";
 
 /** Node fires a longer timer at once. */
 const MAX_TIMER_MS = 2 ** 31 - 1;
@@ -17,25 +28,40 @@ const ANSWER_MS = 1000;
 const HOLDS_NUL = "The command holds a NUL character, which bash cannot take. Use printf '\\0'.";
 const NEVER_RAN: CommandResult = { exit: 143, output: "", ending: "aborted" };
 
+interface Surroundings {
+  /** Muster's own. */
+  env: Environment;
+  passEnv: readonly string[];
+  sandbox: ShellSandbox | undefined;
+}
+
 export class BashShell implements Shell {
   readonly directory: string;
-  readonly sandboxed = false;
+  readonly sandboxed: boolean;
+  readonly #surroundings: Surroundings;
+  readonly #variables: Environment;
   readonly #outputDirectory: string;
   readonly #markerName: string;
   readonly #mark = `${randomBytes(6).toString("hex")}.`;
   readonly #env: Environment;
   readonly #pipes: OutputPipes;
   #bash: BashProcess | undefined;
+  /** Which folders were at its paths when bash started. */
+  #mounted = "";
+  #used = false;
   #requests = 0;
   #lastTurn: Promise<unknown> = Promise.resolve();
   #abortCommand: (() => void) | undefined;
   #closing: Promise<void> | undefined;
 
-  constructor(spec: ShellSpec, inherited: Environment) {
+  constructor(spec: ShellSpec, surroundings: Surroundings) {
+    this.#surroundings = surroundings;
+    this.#variables = spec.variables;
+    this.sandboxed = surroundings.sandbox !== undefined;
     this.directory = resolve(spec.directory);
     this.#outputDirectory = resolve(spec.outputDirectory);
     this.#markerName = markerName(spec.owner);
-    this.#env = { ...inherited, ...spec.variables, [this.#markerName]: this.#mark };
+    this.#env = this.#environment([], this.#mark);
     this.#pipes = new OutputPipes(this.#outputDirectory, this.#env.PATH);
   }
 
@@ -67,17 +93,31 @@ export class BashShell implements Shell {
     });
   }
 
-  locate(path: string): Promise<string> {
+  async launchOf({ argv, writable, passEnv = [] }: Program): Promise<Launch> {
+    if (this.#closing) throw new MusterError("refused", "The shell is closed.");
+    this.#used = true;
+    return {
+      argv: (await this.#surroundings.sandbox?.wrap(argv, this.directory, writable)) ?? argv,
+      env: this.#environment(passEnv, this.#nextMark()),
+      cwd: this.directory,
+    };
+  }
+
+  locate(path: string, access: "read" | "write"): Promise<string> {
     const expanded = path.replace(/^~(?=\/|$)/, () => this.#env.HOME ?? homedir());
-    return realPathOf(resolve(this.directory, expanded));
+    const absolute = resolve(this.directory, expanded);
+    return this.#surroundings.sandbox?.locate(absolute, access) ?? realPathOf(absolute);
   }
 
   close(): Promise<void> {
     this.#abortCommand?.();
     this.#closing ??= this.#inTurn(async () => {
-      if (this.#bash) await endMarked(this.#marker(this.#mark));
+      const marker = this.#marker(this.#mark);
+      if (this.#used && this.#hasNamespace) await endInSandbox(marker);
+      if (this.#used) await endMarked(marker);
       this.#bash?.kill();
       this.#pipes.close();
+      await this.#surroundings.sandbox?.close();
     });
     return this.#closing;
   }
@@ -106,18 +146,46 @@ export class BashShell implements Shell {
     if (ending === "exited" && bash.alive) return { exit: await exited, ending };
 
     const group = await answerOrKill(bash, started, ANSWER_MS);
-    await endCommand({ shellMarker: this.#marker(this.#mark), marker: this.#marker(mark), group });
+    await endCommand({
+      shellMarker: this.#marker(this.#mark),
+      marker: this.#marker(mark),
+      group,
+      bubblewrap: this.#hasNamespace ? bash.pid : undefined,
+    });
     const exit = await answerOrKill(bash, exited, ANSWER_MS);
     // A command that traps SIGTERM can exit with 0, and must not pass for a success.
     return { exit: ending === "exited" ? exit : exit || 143, ending };
   }
 
   async #liveBash(): Promise<BashProcess> {
-    if (!this.#bash?.alive) {
-      const spec = { directory: this.directory, markerName: this.#markerName, env: this.#env };
-      this.#bash = await BashProcess.start(spec);
-    }
+    // A mount keeps showing a folder that has been removed, and not the one made in its place.
+    const isStale = this.sandboxed && this.#mounted !== this.#folderIdentities();
+    if (this.#bash?.alive && !isStale) return this.#bash;
+    this.#bash?.kill();
+    this.#used = true;
+    const bash = bashArgv(this.directory, this.#markerName);
+    const argv = (await this.#surroundings.sandbox?.wrap(bash, "/")) ?? bash;
+    this.#bash = await BashProcess.start({ argv, env: this.#env, cwd: "/" });
+    this.#mounted = this.#folderIdentities();
     return this.#bash;
+  }
+
+  #folderIdentities(): string {
+    return [this.directory, this.#outputDirectory]
+      .map((folder) => statSync(folder, { throwIfNoEntry: false })?.ino)
+      .join();
+  }
+
+  get #hasNamespace(): boolean {
+    return this.sandboxed && process.platform === "linux";
+  }
+
+  #environment(alsoPassed: readonly string[], mark: string): Environment {
+    const { env, passEnv, sandbox } = this.#surroundings;
+    const passed = [...passEnv, ...alsoPassed];
+    const inherited = commandVariables(env, passed);
+    const fitted = sandbox?.variables(inherited, passed) ?? inherited;
+    return { ...fitted, ...this.#variables, [this.#markerName]: mark };
   }
 
   #inTurn<T>(work: () => Promise<T>): Promise<T> {

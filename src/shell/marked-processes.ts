@@ -19,27 +19,55 @@ export function endMarked(marker: string): Promise<void> {
   return endChosen(sessionsCarrying(marker));
 }
 
+/**
+ * Ends what runs in the marked sandboxes, but not their first two processes, bubblewrap's and the
+ * shell. When those end, the kernel kills the rest with no time to clean up.
+ */
+export function endInSandbox(marker: string): Promise<void> {
+  const ofShell = sessionsCarrying(marker);
+  return endChosen((table) =>
+    withDescendants(ofShell(table), table).filter((each) => (each.inner()?.pid ?? 0) > 2),
+  );
+}
+
 export interface CommandProcesses {
   shellMarker: string;
   marker: string;
   /** As the shell numbers it. Unknown if the command never began. */
   group: number | undefined;
+  /** The pid of the bubblewrap that gives the shell a PID namespace, if one does. */
+  bubblewrap: number | undefined;
 }
 
 /** Ends one command's processes, and leaves its shell and earlier jobs running. */
-export function endCommand({ shellMarker, marker, group }: CommandProcesses): Promise<void> {
+export function endCommand(command: CommandProcesses): Promise<void> {
+  const { shellMarker, marker, group = Infinity, bubblewrap } = command;
   const ofShell = sessionsCarrying(shellMarker);
+  const isInGroup = (each: RunningProcess): boolean =>
+    bubblewrap === undefined
+      ? each.group === group
+      : each.session === bubblewrap && each.inner()?.group === group;
   return endChosen((table) => {
-    const candidates = ofShell(table);
-    const chosen = new Set(
-      candidates.filter((each) => each.environment().includes(marker) || each.group() === group),
+    const marked = ofShell(table);
+    const own = marked.filter((each) => each.environment().includes(marker) || isInGroup(each));
+    // A namespace's first process adopts daemons that left both session and marker. Their numbers
+    // say whether they began after the command did.
+    const adopter = marked.find((each) => each.parent === bubblewrap);
+    const daemons = table.filter(
+      (each) =>
+        each.parent === adopter?.pid && !marked.includes(each) && (each.inner()?.pid ?? 0) > group,
     );
     // A fork of bash shows only the shell's marker, and may have a group of its own.
-    for (const { pid } of chosen) {
-      for (const each of candidates) if (each.parent === pid) chosen.add(each);
-    }
-    return [...chosen];
+    return withDescendants([...own, ...daemons], table);
   });
+}
+
+function withDescendants(some: RunningProcess[], table: RunningProcess[]): RunningProcess[] {
+  const found = new Set(some);
+  for (const { pid } of found) {
+    for (const each of table) if (each.parent === pid) found.add(each);
+  }
+  return [...found];
 }
 
 type Choice = (table: RunningProcess[]) => RunningProcess[];

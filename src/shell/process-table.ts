@@ -8,8 +8,9 @@ export interface RunningProcess {
   parent: number;
   /** Where `ps` is the source it is the process group, since macOS does not show sessions. */
   session: number;
-  /** Its process group, as numbered in its own PID namespace. */
-  group(): number;
+  group: number;
+  /** Its numbers in the PID namespace below ours, if it is in one. */
+  inner(): { pid: number; group: number } | undefined;
   /** Holds `NAME=value` for each variable that it was started with. */
   environment(): string;
 }
@@ -38,10 +39,16 @@ function fromProc(): RunningProcess[] {
       pid,
       parent: Number(parent),
       session: Number(session),
-      group: () => Number(/^NSpgid:.*\t(\d+)$/m.exec(procFile(pid, "status"))?.[1] ?? group),
+      group: Number(group),
+      inner: () => innerNumbers(procFile(pid, "status")),
       environment: () => (environment ??= procFile(pid, "environ")),
     };
   });
+}
+
+function innerNumbers(status: string): { pid: number; group: number } | undefined {
+  const [, pid, group] = /^NSpid:\t\d+\t(\d+).*\nNSpgid:\t\d+\t(\d+)/m.exec(status) ?? [];
+  return pid === undefined ? undefined : { pid: Number(pid), group: Number(group) };
 }
 
 const statBuffer = Buffer.alloc(256);
@@ -76,7 +83,8 @@ async function fromPs(): Promise<RunningProcess[]> {
       pid: Number(pid),
       parent: Number(parent),
       session: Number(group),
-      group: () => Number(group),
+      group: Number(group),
+      inner: () => undefined,
       environment: () => commandAndVariables,
     }),
   );

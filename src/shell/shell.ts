@@ -1,3 +1,23 @@
+import type { Environment } from "../environment.ts";
+
+export type Argv = [program: string, ...args: string[]];
+
+/** A long-running program that Muster talks to itself, such as an outside agent. */
+export interface Program {
+  argv: Argv;
+  /** Absolute paths that it may also write, even hidden ones. A missing one is made a folder. */
+  writable?: readonly string[];
+  /** Variables that it gets although they would be withheld. */
+  passEnv?: readonly string[];
+}
+
+/** To be spawned with `detached`, which keeps it from the person's terminal. */
+export interface Launch {
+  argv: Argv;
+  env: Environment;
+  cwd: string;
+}
+
 export interface Command {
   /** Bash source. */
   text: string;
@@ -30,6 +50,8 @@ export interface Shell {
   run(command: Command): Promise<CommandResult>;
   /** Starts a job that runs until it ends or the shell is closed. */
   start(command: Pick<Command, "text" | "name">): Promise<BackgroundJob>;
+  /** How to start `program` with this shell's bounds and temp folder. `close` ends it too. */
+  launchOf(program: Program): Promise<Launch>;
   /** The real path at which a file tool may use `path`. Rejects, with the reason, if it may not. */
   locate(path: string, access: "read" | "write"): Promise<string>;
   /** Ends every process that this shell started, and resolves when they are gone. */
@@ -42,12 +64,14 @@ export interface ShellSpec {
   directory: string;
   /** Holds long outputs; readable by the owner only. */
   outputDirectory: string;
+  /** Which package caches a sandbox gets, so that a worker cannot write those of checks. */
+  cache?: "work" | "check";
   /** Added to the environment. */
   variables: Record<string, string>;
 }
 
 export interface Shells {
-  /** Cheap: no process starts before the first command. */
+  /** Cheap: no process starts before the first command. Throws if a required sandbox cannot start. */
   open(spec: ShellSpec): Shell;
   /** Ends whatever shells of this owner left running, whichever process opened them. */
   endLeftovers(owner: string): Promise<void>;

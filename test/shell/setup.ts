@@ -3,23 +3,53 @@ import { randomInt, randomUUID } from "node:crypto";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { buildSync } from "esbuild";
-import { expect, onTestFinished, vi } from "vitest";
+import { describe, expect, onTestFinished, vi } from "vitest";
 import { createShells } from "../../src/shell/shells.ts";
+import { needs } from "../support/needs.ts";
 import { tempFolder } from "../support/temp.ts";
 
 /** A shell in a new folder, which is closed when the test ends. */
-export function openShell({ env = {}, passEnv = [], variables = {}, owner = randomUUID() } = {}) {
-  const home = tempFolder();
-  const directory = join(home, "work $pace's");
-  const outputDirectory = join(home, "outputs");
-  mkdirSync(directory);
-  const shells = createShells({ env: { PATH: process.env.PATH, HOME: home, ...env }, passEnv });
-  const shell = shells.open({ owner, directory, outputDirectory, variables });
+export function openShell({
+  env = {},
+  passEnv = [],
+  variables = {},
+  owner = randomUUID(),
+  sandbox = "off",
+  home = tempFolder(),
+  writable = [],
+  cache = undefined,
+} = {}) {
+  const state = join(home, "state");
+  const directory = join(state, "work $pace's");
+  const outputDirectory = join(state, "outputs");
+  mkdirSync(directory, { recursive: true });
+  const bounds = {
+    sandbox,
+    home: state,
+    objects: join(state, "git/objects"),
+    tempDirectory: join(state, "tmp"),
+    cacheDirectory: join(state, "cache"),
+    readable: [],
+    writable,
+  };
+  const shells = createShells({
+    env: { PATH: process.env.PATH, HOME: home, ...env },
+    passEnv,
+    bounds,
+  });
+  const shell = shells.open({ owner, directory, outputDirectory, variables, cache });
   onTestFinished(() => shell.close());
   const { signal } = new AbortController();
   const run = (text, options = {}) =>
     shell.run({ text, name: "call", timeoutMs: 30_000, signal, ...options });
-  return { shells, shell, run, home, directory, outputDirectory, owner };
+  return { shells, shell, run, home, directory, outputDirectory, owner, bounds };
+}
+
+/** Defines the same tests for a shell without the sandbox, and for one in it. */
+export function withAndWithoutSandbox(define) {
+  const opener = (sandbox) => (options) => openShell({ sandbox, ...options });
+  describe("without the sandbox", () => define(opener("off")));
+  needs("bubblewrap").describe("in the sandbox", () => define(opener("on")));
 }
 
 /** A command that can be told apart from every other process on the machine. */

@@ -1,0 +1,168 @@
+import { execFile } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import { existsSync } from "node:fs";
+import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
+import { homedir } from "node:os";
+import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
+import { promisify } from "node:util";
+import type { Environment } from "../environment.ts";
+import { objectFolders } from "./borrowed-objects.ts";
+import { OWN } from "./bubblewrap.ts";
+import { cacheVariables } from "./cache-variables.ts";
+import { hiddenPaths, SOCKET_VARIABLES, withoutKeys } from "./hidden-paths.ts";
+import { markerName } from "./marked-processes.ts";
+import { confining, ON_MACOS } from "./sandbox.ts";
+import type { Argv, ShellSpec } from "./shell.ts";
+import { type Bounds, mountOver, resolveIn, sourceOf, type View, viewOf } from "./view.ts";
+
+/** What all the sandboxes of a run have in common. Paths are absolute. */
+export interface RunBounds {
+  /** Muster's own folder, which is hidden. */
+  home: string;
+  /** The git objects that workspaces borrow. */
+  objects: string;
+  /** Holds each shell's private temp folder. */
+  tempDirectory: string;
+  /** Holds package caches. */
+  cacheDirectory: string;
+  /** Kept readable even inside a hidden folder. */
+  readable: readonly string[];
+  writable: readonly string[];
+}
+
+/** Reached through /run on many systems. */
+const SYSTEM_PATHS = ["/etc/resolv.conf", "/etc/hosts", "/run/current-system"];
+const TEMP_FOLDERS = ["/tmp", "/var/tmp"];
+
+/** One shell's sandbox. Its temp folder outlasts a restart of bash, and goes with the shell. */
+export class ShellSandbox {
+  readonly #run: RunBounds;
+  readonly #spec: ShellSpec;
+  readonly #env: Environment;
+  readonly #home: string;
+  readonly #own: string;
+  readonly #cache: string;
+  #prepared: Promise<void> | undefined;
+
+  /** `env` is Muster's own, since withheld variables too name paths to hide. */
+  constructor(run: RunBounds, spec: ShellSpec, env: Environment) {
+    this.#run = run;
+    this.#spec = spec;
+    this.#env = env;
+    this.#home = env.HOME || homedir();
+    this.#own = join(tempDirectoryOf(run, spec.owner), randomBytes(4).toString("hex"));
+    this.#cache = join(run.cacheDirectory, spec.cache ?? "work");
+  }
+
+  /** `inherited`, fitted to the sandbox. Those named in `kept` stay as they are. */
+  variables(inherited: Environment, kept: readonly string[]): Environment {
+    const temp = ON_MACOS ? join(this.#own, "tmp") : "/tmp";
+    const own = {
+      ...cacheVariables(this.#cache, this.#spec.directory),
+      TMPDIR: temp,
+      // Root has no right here to give files away, which tar would try.
+      ...(process.getuid?.() === 0 && { TAR_OPTIONS: "--no-same-owner" }),
+    };
+    // npm reads its variables in any case.
+    const dropped = [...SOCKET_VARIABLES, "TMP", "TEMP", ...Object.keys(own)].map(upper);
+    const passed = Object.entries(inherited).filter(
+      ([name]) => kept.includes(name) || !dropped.includes(upper(name)),
+    );
+    return { ...own, ...Object.fromEntries(passed) };
+  }
+
+  async wrap(argv: Argv, directory: string, writable: readonly string[] = []): Promise<Argv> {
+    const view = await this.#view(writable);
+    return [...confining(view, join(this.#own, "empty"), directory), ...argv];
+  }
+
+  /** The host's path for the file that a command would find at the absolute `path`. */
+  async locate(path: string, access: "read" | "write"): Promise<string> {
+    const view = await this.#view([]);
+    const resolved = resolveIn(view, path);
+    const source = sourceOf(view, resolved);
+    const subject = resolved === path ? path : `${path} leads to ${resolved}, which`;
+    if (source === undefined) {
+      throw new Error(`${subject} is hidden by the sandbox. Do without it, or ask a person.`);
+    }
+    if (access === "write" && mountOver(view, resolved).kind !== "write") {
+      throw new Error(
+        `${subject} is read-only in the sandbox. Write in the workspace, ${this.#spec.directory}, or in $TMPDIR.`,
+      );
+    }
+    return source;
+  }
+
+  async close(): Promise<void> {
+    if (this.#prepared) await removeTemp(this.#own);
+  }
+
+  async #view(alsoWritable: readonly string[]): Promise<View> {
+    this.#prepared ??= this.#prepare();
+    await this.#prepared.catch((error: unknown) => {
+      this.#prepared = undefined;
+      throw error;
+    });
+    const { directory, outputDirectory } = this.#spec;
+    const granted = [this.#cache, ...this.#run.writable, ...alsoWritable];
+    for (const folder of [outputDirectory, ...granted]) {
+      if (!existsSync(folder)) await mkdir(folder, { recursive: true, mode: 0o700 });
+    }
+    return viewOf({
+      readable: this.#readable(),
+      writable: [directory, ...granted, ...(ON_MACOS ? [join(this.#own, "tmp")] : [])],
+      hidden: [this.#run.home, ...Object.keys(OWN), ...hiddenPaths(this.#home, this.#env)],
+      // macOS can only allow or deny a path.
+      replaced: ON_MACOS ? [] : this.#replaced(),
+    });
+  }
+
+  #readable(): string[] {
+    const { outputDirectory, variables } = this.#spec;
+    const { PATH = this.#env.PATH ?? "", MUSTER_TASK_SOCKET: socket } = variables;
+    const [objects = this.#run.objects, ...borrowed] = objectFolders(this.#run.objects);
+    return [
+      ...[...SYSTEM_PATHS, ...this.#run.readable, this.#home, outputDirectory, objects],
+      // Submodules' objects lie beside the repository's own.
+      ...borrowed.map((folder) => (basename(folder) === "objects" ? dirname(folder) : folder)),
+      ...[process.execPath, dirname(dirname(process.execPath))],
+      ...PATH.split(delimiter).filter(isAbsolute),
+      ...(socket ? [dirname(socket)] : []),
+    ];
+  }
+
+  #replaced(): Bounds["replaced"] {
+    return [
+      ...TEMP_FOLDERS.map(
+        (path) => ({ kind: "write", path, source: join(this.#own, path) }) as const,
+      ),
+      { kind: "read", path: join(this.#home, ".npmrc"), source: join(this.#own, "npmrc") },
+    ];
+  }
+
+  async #prepare(): Promise<void> {
+    for (const path of TEMP_FOLDERS) {
+      await mkdir(join(this.#own, path), { recursive: true, mode: 0o700 });
+    }
+    const npmrc = await readFile(join(this.#home, ".npmrc"), "utf8").catch(() => "");
+    await writeFile(join(this.#own, "npmrc"), withoutKeys(npmrc));
+    await writeFile(join(this.#own, "empty"), "");
+  }
+}
+
+export function tempDirectoryOf(run: RunBounds, owner: string): string {
+  return join(run.tempDirectory, markerName(owner));
+}
+
+/** What cannot be removed now goes with the run's folder. */
+export async function removeTemp(folder: string): Promise<void> {
+  const remove = (): Promise<void> => rm(folder, { recursive: true, force: true });
+  // Go, for one, leaves folders that their owner may not write.
+  await remove()
+    .catch(() => promisify(execFile)("/bin/chmod", ["-R", "u+rwx", folder]).then(remove))
+    .catch(() => {});
+}
+
+function upper(name: string): string {
+  return name.toUpperCase();
+}
