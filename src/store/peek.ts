@@ -1,6 +1,7 @@
 // The status line runs at every prompt, so this reads SQLite without the query builder.
 import { statSync } from "node:fs";
-import { DatabaseSync, type DatabaseSyncInstance } from "@photostructure/sqlite";
+import { createRequire } from "node:module";
+import type { DatabaseSyncInstance } from "@photostructure/sqlite";
 import { MusterError, messageOf } from "../errors.ts";
 import type { Checkout } from "../records/checkout.ts";
 import type { Decision } from "../records/decision.ts";
@@ -25,7 +26,7 @@ export function peek(home: string, path: string): Peeked {
   let sqlite: DatabaseSyncInstance | undefined;
   try {
     if (statSync(file, { throwIfNoEntry: false }) === undefined) return UNUSED;
-    sqlite = new DatabaseSync(file, { readOnly: true, timeout: BUSY_LIMIT_MS });
+    sqlite = new (loadSqlite().DatabaseSync)(file, { readOnly: true, timeout: BUSY_LIMIT_MS });
     return read(sqlite, path);
   } catch (error) {
     if (error instanceof MusterError) throw error;
@@ -34,6 +35,11 @@ export function peek(home: string, path: string): Peeked {
   } finally {
     sqlite?.close();
   }
+}
+
+/** Its CommonJS build loads faster than its ES module. */
+function loadSqlite(): typeof import("@photostructure/sqlite") {
+  return createRequire(import.meta.url)("@photostructure/sqlite");
 }
 
 function read(sqlite: DatabaseSyncInstance, path: string): Peeked {

@@ -13,13 +13,13 @@ async function setUp(root) {
   return { ...makeMuster(), model, flags: [...model.flags, "--check", CHECK] };
 }
 
-test("help lists every command but the hidden one, and a command's help has examples", async () => {
+test("help lists every command but the hidden ones, and a command's help has examples", async () => {
   const { muster } = makeMuster();
   const { code, stdout } = await muster(["--help"]);
   const unlisted = COMMANDS.map(({ usage }) => usage.split(" ")[0]).filter(
     (name) => !stdout.includes(`\n  ${name} `),
   );
-  expect([code, unlisted]).toEqual([0, ["supervise"]]);
+  expect([code, unlisted]).toEqual([0, ["notify", "supervise"]]);
   expect((await muster(["run", "--help"])).stdout).toMatch(
     /--check[\s\S]*Examples:\n {2}muster run/,
   );

@@ -1,10 +1,11 @@
 // A prompt waits for this, so it imports little. scripts/measure-statusline.mjs times it.
+
+import { spawnSync } from "node:child_process";
+import { realpathSync } from "node:fs";
 import { modeOf } from "../../attention/mode.ts";
 import type { Environment } from "../../environment.ts";
-import { MusterError } from "../../errors.ts";
 import { homeOf } from "../../settings/home.ts";
 import { peek } from "../../store/peek.ts";
-import { findCheckout } from "../../workspace/checkout.ts";
 import { EXIT } from "../exit.ts";
 import { type Invocation, show } from "../invocation.ts";
 
@@ -13,7 +14,7 @@ const STDIN_WAIT_MS = 25;
 
 export default async function statusline(invocation: Invocation): Promise<number> {
   const { cwd, env, json, stdout } = invocation;
-  const path = await checkoutAt((await folderOnStdin()) ?? cwd, env);
+  const path = checkoutAt((await folderOnStdin()) ?? cwd, env);
   if (path === undefined) {
     show(invocation, null, () => []);
     return EXIT.ok;
@@ -31,14 +32,14 @@ export default async function statusline(invocation: Invocation): Promise<number
   }
 }
 
-/** A prompt also runs outside any repository. */
-async function checkoutAt(folder: string, env: Environment): Promise<string | undefined> {
-  try {
-    return await findCheckout(folder, env);
-  } catch (error) {
-    if (error instanceof MusterError && error.kind === "input") return undefined;
-    throw error;
-  }
+/** `findCheckout` without the time that its imports take, and silent outside a repository. */
+function checkoutAt(cwd: string, env: Environment): string | undefined {
+  const { status, stdout } = spawnSync("git", ["rev-parse", "--show-toplevel"], {
+    cwd,
+    env: { ...env, GIT_DIR: undefined, GIT_WORK_TREE: undefined },
+    encoding: "utf8",
+  });
+  return status === 0 ? realpathSync.native(stdout.replace(/\n$/, "")) : undefined;
 }
 
 function folderOnStdin(): Promise<string | undefined> | undefined {

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
-import { createInterface, type Interface, type Key } from "node:readline";
+import { createInterface, emitKeypressEvents, type Interface, type Key } from "node:readline";
 import { Writable } from "node:stream";
 import { revealed } from "./printable.ts";
 import { cut, widthOf } from "./width.ts";
@@ -29,6 +29,8 @@ export class LineEditor {
   constructor({ onLine, onKey }: Typing) {
     const output = new Writable({ write: (_chunk, _encoding, done) => done() });
     const input = process.stdin;
+    // If readline sets this up itself, Node 20 puts pasted text at the end, not at the cursor.
+    emitKeypressEvents(input);
     const completer = (line: string): [string[], string] => [[], line];
     this.#readline = createInterface({ input, output, completer, terminal: true, historySize: 0 });
     this.#onKey = (_, key) => onKey(key);
