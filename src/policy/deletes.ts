@@ -53,7 +53,9 @@ function mayDelete(path: string, bounds: Bounds): boolean {
   if (isWithin(target, workspace)) return true;
   const home = real(bounds.home);
   if (isWithin(workspace, target) || isWithin(home, target) || real(folder) === home) return false;
-  const isTemporary = [bounds.temp, "/tmp", "/var/tmp"].some((temp) => isWithin(real(folder), real(temp)));
+  const isTemporary = [bounds.temp, "/tmp", "/var/tmp"].some((temp) =>
+    isWithin(real(folder), real(temp)),
+  );
   if (!isTemporary) return false;
   // What is not there yet is the command's own, as is a name with a part such as `$$` in it.
   const isNew = bounds.realPath(/[*?[]/.test(path) ? folder : path) === undefined;
