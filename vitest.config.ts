@@ -3,8 +3,8 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
-    // These need the npm registry: `npm run test:package` runs them.
-    exclude: ["test/package/**"],
+    // These need the npm registry: `npm run test:package` and `npm run test:agents` run them.
+    exclude: ["test/package/**", "test/agents/**"],
     globalSetup: "test/support/build.ts",
     reporters: "dot",
     testTimeout: 60_000,
