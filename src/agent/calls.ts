@@ -53,7 +53,7 @@ export async function settleCalls(turn: Turn): Promise<boolean> {
 async function settle(turn: Turn, call: ToolCall, cutOff: boolean): Promise<void> {
   const agent = agentOf(turn.lease.task, turn.duties.role);
   if (agent.call?.state === "waiting") return continueWait(turn, call, agent.call.wait);
-  const tool = toolOf(turn, call.name);
+  const tool = await toolOf(turn, call.name);
   const mayRepeat = tool !== undefined && "readsOnly" in tool && tool.readsOnly;
   if (agent.call?.state === "started" && !mayRepeat) return refuse(turn, call, UNKNOWN);
   if (agent.attempt.steps === 0) return refuse(turn, call, STOPPED);
@@ -69,12 +69,15 @@ async function settle(turn: Turn, call: ToolCall, cutOff: boolean): Promise<void
     : run(turn, call, tool, parsed.input);
 }
 
-function toolOf(
-  { conversation, duties }: Turn,
+async function toolOf(
+  { conversation, duties, lease }: Turn,
   name: string,
-): WorkspaceTool | StoredTool | undefined {
+): Promise<WorkspaceTool | StoredTool | undefined> {
   if (!conversation.tools.some((offered) => offered.name === name)) return undefined;
-  return [...WORKSPACE_TOOLS, ...duties.tools].find((tool) => tool.name === name);
+  const own = [...WORKSPACE_TOOLS, ...duties.tools].find((tool) => tool.name === name);
+  return (
+    own ?? (await lease.engine.mcp.tools(lease.terms.settings)).find((tool) => tool.name === name)
+  );
 }
 
 async function run(turn: Turn, call: ToolCall, tool: WorkspaceTool, input: unknown): Promise<void> {
@@ -94,7 +97,7 @@ async function run(turn: Turn, call: ToolCall, tool: WorkspaceTool, input: unkno
     }
     agentOf(task, duties.role).call = { id: call.id, state: "started" };
     agentOf(task, duties.role).hasJobs ||= tool.startsJob?.(input) ?? false;
-    task.unsandboxed ||= !shell.sandboxed;
+    task.unsandboxed ||= !shell.sandboxed || tool.isOutsideSandbox === true;
     return true;
   });
   if (!hasStarted) return;

@@ -5,6 +5,7 @@ import type { Terms } from "../records/run.ts";
 import type { Task } from "../records/task.ts";
 import { bullets, firstLine, paragraphs } from "../text.ts";
 import { specOf } from "../tools/spec.ts";
+import type { WorkspaceTool } from "../tools/tool.ts";
 import { WORKSPACE_TOOLS } from "../tools/workspace-tools.ts";
 import { PLAN_TOOLS } from "./plan-tools.ts";
 
@@ -39,7 +40,11 @@ export function mayDelegate(task: Task, { settings }: Terms): boolean {
 }
 
 /** Only those that this worker can use. */
-export function workerTools(task: Task, terms: Terms): ToolSpec[] {
+export function workerTools(
+  task: Task,
+  terms: Terms,
+  more: readonly WorkspaceTool[] = [],
+): ToolSpec[] {
   const hasChildren =
     mayDelegate(task, terms) || (task.parent === null && terms.settings.plan !== undefined);
   const isOfUse: Record<string, boolean> = {
@@ -50,7 +55,11 @@ export function workerTools(task: Task, terms: Terms): ToolSpec[] {
     stop: hasChildren,
     send: hasChildren || task.parent !== null,
   };
-  return [...WORKSPACE_TOOLS, ...PLAN_TOOLS]
+  return [
+    ...WORKSPACE_TOOLS,
+    ...PLAN_TOOLS,
+    ...more.filter(({ readsOnly }) => readsOnly || !task.readOnly),
+  ]
     .filter(({ name }) => (isOfUse[name] ?? true) && (task.tools?.includes(name) ?? true))
     .map(specOf);
 }

@@ -12,6 +12,7 @@ import { childCanMove, park } from "../plan/waits.ts";
 import type { Task } from "../records/task.ts";
 import type { Transaction } from "../store/transaction.ts";
 import { paragraphs } from "../text.ts";
+import type { WorkspaceTool } from "../tools/tool.ts";
 import { startConversation } from "./conversations.ts";
 import { modelOrPark } from "./obstacles.ts";
 import { PLAN_TOOLS } from "./plan-tools.ts";
@@ -33,7 +34,10 @@ export async function stepWorker(lease: Lease): Promise<void> {
   const isNew = lease.task.worker.conversations === 0;
   if (isNew && !(await lease.write(mayStart))) return;
   const place = await readyWorkspace(lease);
-  if (isNew) await whenCaughtUp(lease, (tx, task, hear) => begin(tx, task, hear, place));
+  if (isNew) {
+    const more = await lease.engine.mcp.tools(lease.terms.settings);
+    await whenCaughtUp(lease, (tx, task, hear) => begin(tx, task, hear, place, more));
+  }
   await converse(lease, WORKER, place);
 }
 
@@ -44,8 +48,14 @@ async function mayStart(tx: Transaction, task: Task): Promise<boolean> {
   return false;
 }
 
-async function begin(tx: Transaction, task: Task, hear: Hear, place: Place): Promise<void> {
-  const tools = workerTools(task, tx.terms);
+async function begin(
+  tx: Transaction,
+  task: Task,
+  hear: Hear,
+  place: Place,
+  more: readonly WorkspaceTool[],
+): Promise<void> {
+  const tools = workerTools(task, tx.terms, more);
   const brief = briefOf(await gatherFacts(tx, task, hear, place));
   await startConversation(tx, task.worker, {
     system: workerSystem(task, tx.terms, tools),

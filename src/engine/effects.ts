@@ -6,6 +6,7 @@ import type { Settings } from "../settings/settings.ts";
 import type { Channel } from "../shell/channel.ts";
 import type { Shells } from "../shell/shell.ts";
 import type { Store } from "../store/store.ts";
+import type { WorkspaceTool } from "../tools/tool.ts";
 import type { Landing, ReadyLanding } from "../workspace/land.ts";
 import type { PullRequest } from "../workspace/pull-request.ts";
 import type { RunRepository } from "../workspace/repository.ts";
@@ -27,12 +28,19 @@ export interface Lander {
   propose(request: PullRequest): Promise<string>;
 }
 
+export interface McpServers {
+  /** The tools of the servers that `mcp_config` names. */
+  tools(settings: Settings): Promise<readonly WorkspaceTool[]>;
+  close(): Promise<void>;
+}
+
 /** All that the engine does to the world. It is passed in, so that a simulation can stand in. */
 export interface Effects {
   store: Store;
   clock: Clock;
   process: ThisProcess;
   lander: Lander;
+  mcp: McpServers;
   channel: Channel;
   model(name: string, settings: Settings): Promise<Model>;
   policy(settings: Settings): Promise<Policy>;

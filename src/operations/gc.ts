@@ -6,23 +6,31 @@ import type { Run } from "../records/run.ts";
 import { hasLanded, ROOT, type Task } from "../records/task.ts";
 import { durationMs } from "../settings/duration.ts";
 import type { Freed } from "../views/api.ts";
-import { removeAll, sizeOf } from "../workspace/disk.ts";
+import { removeAll, removeEvenIfReadOnly, sizeOf } from "../workspace/disk.ts";
 import type { RunRepository } from "../workspace/repository.ts";
 import { pruneSetupCache } from "../workspace/setup-cache.ts";
 import { operation } from "./context.ts";
-import { setupCacheOf } from "./real-effects.ts";
+import { packageCacheOf, setupCacheOf } from "./real-effects.ts";
 
 export const gc = operation(
   z.object({ olderThan: z.string().default("7d") }),
   async ({ engine, home }, { olderThan }): Promise<Freed> => {
     const ageMs = durationMs(olderThan);
     const freed: Freed = { bytes: await pruneSetupCache(setupCacheOf(home), ageMs), runs: [] };
+    const isInUse = new Map<string, boolean>();
     for (const run of await engine.store.read((reader) => reader.runs(null))) {
       const root = await engine.store.read((reader) => reader.findTask(run.id, ROOT));
-      if ((root?.endedAt ?? Infinity) > engine.clock.now() - ageMs) continue;
+      const isRecent = (root?.endedAt ?? Infinity) > engine.clock.now() - ageMs;
+      isInUse.set(run.checkout, isRecent || (isInUse.get(run.checkout) ?? false));
+      if (isRecent) continue;
       const bytes = await clear(engine, run);
       freed.bytes += bytes;
       if (bytes > 0) freed.runs.push(run.id);
+    }
+    for (const [checkout, inUse] of isInUse) {
+      if (inUse) continue;
+      freed.bytes += await sizeOf(packageCacheOf(home, checkout));
+      await removeEvenIfReadOnly(packageCacheOf(home, checkout));
     }
     return freed;
   },

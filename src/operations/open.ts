@@ -49,6 +49,7 @@ export async function openContext({ cwd, env, model, holder }: Opening): Promise
     await supervisors.allEnded();
     await engine.openShells.closeAll();
     await engine.channel.close();
+    await engine.mcp.close();
     await notifier.close();
     await store.close();
   };

@@ -13,6 +13,7 @@ import { SocketChannel } from "../shell/socket-channel.ts";
 import type { Store } from "../store/store.ts";
 import type { RunRepository } from "../workspace/repository.ts";
 import { COMMAND_FILE } from "./command-file.ts";
+import { mcpServers } from "./mcp-servers.ts";
 
 export interface Surroundings {
   store: Store;
@@ -33,6 +34,7 @@ export function realEffects({ store, home, env, ownModel, holder }: Surroundings
     clock: systemClock,
     process: thisProcess(holder ?? randomUUID()),
     lander: lander(env),
+    mcp: mcpServers(env),
     channel: new SocketChannel(COMMAND_FILE, env),
     model: (name, { base_url: baseUrl }) =>
       models(`${name} ${baseUrl}`, async () => {
@@ -61,15 +63,19 @@ export function realEffects({ store, home, env, ownModel, holder }: Surroundings
 }
 
 function boundsOf({ checkout }: Run, home: string, folder: string): Omit<RunBounds, "writable"> {
-  // What one project's commands leave in a cache never reaches another's.
-  const project = createHash("sha256").update(checkout).digest("hex").slice(0, 16);
   return {
     home,
     objects: join(folder, "git", "objects"),
     tempDirectory: join(folder, "tmp"),
-    cacheDirectory: join(home, "cache", "packages", project),
+    cacheDirectory: packageCacheOf(home, checkout),
     readable: [checkout, dirname(dirname(COMMAND_FILE))],
   };
+}
+
+/** What one project's commands leave in a cache never reaches another's. */
+export function packageCacheOf(home: string, checkout: string): string {
+  const project = createHash("sha256").update(checkout).digest("hex").slice(0, 16);
+  return join(home, "cache", "packages", project);
 }
 
 export function setupCacheOf(home: string): string {

@@ -10,6 +10,7 @@ import { readPlanFile } from "../plan/plan-file.ts";
 import { type Run, refsOf, type Terms } from "../records/run.ts";
 import { ROOT, type TaskSpec } from "../records/task.ts";
 import { loadSettings } from "../settings/layers.ts";
+import { sandboxNotice } from "../shell/sandbox.ts";
 import { firstLine } from "../text.ts";
 import type { Preview } from "../views/api.ts";
 import type { RunView } from "../views/views.ts";
@@ -52,6 +53,12 @@ export const start = operation(
     const { checkout, base, terms, plan, notices } = await draft(context, given);
     await requireModels(context, terms, plan);
     if (terms.settings.pr) await requirePullRequests(checkout, context.env);
+    notices.push(
+      ...[await sandboxNotice(terms.settings, context.env)].filter((text) => text !== undefined),
+    );
+    const { mcp_config } = terms.settings;
+    if (mcp_config)
+      await (await import("../external/mcp-config.ts")).readMcpConfig(mcp_config, context.env);
     const { engine, supervisors } = context;
     const run = newRun(await unusedId(context), checkout, base, terms, engine.clock.now());
     await (await engine.repository(run)).publish(`${refsOf(run)}/base`, run.base);
@@ -70,6 +77,11 @@ async function draft(context: Context, given: z.infer<typeof input>): Promise<Dr
   const { env, cwd } = context;
   const checkout = await context.checkout();
   const settings = await loadSettings({ given: given.settings, checkout, env, cwd });
+  if (settings.approve_plan && settings.unattended) {
+    const text =
+      "--approve-plan waits for a person, and --unattended says that there is none. Leave one out.";
+    throw new MusterError("input", text);
+  }
   const model = given.settings.model ?? context.ownModel ?? settings.model ?? defaultModel(env);
   const [base, houseRules, { definitions, skipped }] = await Promise.all([
     resolveBase(checkout, settings.from, env),

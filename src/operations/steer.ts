@@ -8,6 +8,7 @@ import { hasLanded, ROOT } from "../records/task.ts";
 import { SETTING_FLAGS } from "../settings/flags.ts";
 import { settingsFromValues } from "../settings/layers.ts";
 import type { Settings } from "../settings/settings.ts";
+import { sandboxNotice } from "../shell/sandbox.ts";
 import { advance as advanceTask } from "../supervisor/advance.ts";
 import { finishClosing } from "../supervisor/closing.ts";
 import { heedingStops } from "../supervisor/interruptions.ts";
@@ -25,6 +26,7 @@ export const resume = operation(
     if (hasLanded(await taskOf(context, run, ROOT))) return viewOf(context, run.id);
     const terms = await engine.store.termsOf(run);
     await requireModels(context, { ...terms, settings: { ...terms.settings, ...changed } });
+    await sandboxNotice(terms.settings, context.env);
     await finishClosing(engine, run.id, signal);
     await supervisors.afterChange(run, input, () =>
       engine.store.write(run.id, (tx) => resumeRun(tx, changed)),

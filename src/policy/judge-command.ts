@@ -2,8 +2,9 @@ import type { Environment } from "../environment.ts";
 import { gitCommandOf } from "./arguments.ts";
 import type { Bounds } from "./deletes.ts";
 import { floorFault } from "./floor.ts";
+import { holdOf } from "./hold.ts";
 import { changeIn } from "./looking.ts";
-import { PASS, type Ruling } from "./ruling.ts";
+import type { Ruling } from "./ruling.ts";
 import { readScript, type Script } from "./script.ts";
 
 export interface Rules extends Bounds {
@@ -29,8 +30,7 @@ export function judgeCommand(source: string, rules: Rules): Ruling {
     return refuse(`${change} may change something. ${rules.onlyLooks} ${advice}`);
   }
   const texts = rules.hold.length > 0 ? spellingsIn(script) : [];
-  const glob = rules.hold.find((each) => texts.some((text) => matches(each.trim(), text)));
-  return glob === undefined ? PASS : { kind: "hold", reason: `It matches the hold \`${glob}\`.` };
+  return holdOf(rules.hold, texts);
 }
 
 function refuse(why: string): Ruling {
@@ -45,19 +45,4 @@ function spellingsIn({ written, commands }: Script): string[] {
     ),
   );
   return [...written, ...expanded];
-}
-
-/** `*` matches any text. A regular expression could take very long over several of them. */
-function matches(glob: string, text: string): boolean {
-  const [first = "", ...pieces] = glob.split("*");
-  const last = pieces.pop();
-  if (last === undefined) return text === glob;
-  if (!text.startsWith(first)) return false;
-  let at = first.length;
-  for (const piece of pieces) {
-    const found = text.indexOf(piece, at);
-    if (found === -1) return false;
-    at = found + piece.length;
-  }
-  return text.slice(at).endsWith(last);
 }

@@ -4,6 +4,7 @@ import type { Environment } from "../environment.ts";
 import type { Settings } from "../settings/settings.ts";
 import { commandVariables } from "../shell/variables.ts";
 import { askGate } from "./gate.ts";
+import { holdOf } from "./hold.ts";
 import { type Call, type Caller, PASS, type Policy, type Ruling } from "./ruling.ts";
 
 const GATE_TIMEOUT_MS = 10_000;
@@ -27,14 +28,15 @@ export function createPolicy(env: Environment, settings: PolicySettings): Policy
 }
 
 async function ownRuling(
-  { command, readsOnly }: Call,
+  { tool, command, readsOnly }: Call,
   caller: Caller,
   env: Environment,
   { hold, pass_env }: PolicySettings,
 ): Promise<Ruling> {
   if (command === undefined) {
     const isRefused = caller.onlyLooks !== undefined && !readsOnly;
-    return isRefused ? { kind: "refuse", reason: `Not run. ${caller.onlyLooks}` } : PASS;
+    if (isRefused) return { kind: "refuse", reason: `Not run. ${caller.onlyLooks}` };
+    return tool.startsWith("mcp__") ? holdOf(hold, [tool]) : PASS;
   }
   const { judgeCommand } = await import("./judge-command.ts");
   const temp = caller.sandboxed ? "/tmp" : env.TMPDIR || "/tmp";

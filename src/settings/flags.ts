@@ -169,6 +169,10 @@ const TABLE: Table = {
     flag: "--gate <command>",
     description: "a program that passes, refuses or holds each call",
   },
+  mcp_config: {
+    flag: "--mcp-config <file>",
+    description: "MCP servers for the built-in agent, in the usual mcpServers form",
+  },
   approve_plan: {
     flag: "--approve-plan",
     description: "the agent only reads until you allow its plan",

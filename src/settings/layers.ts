@@ -57,6 +57,19 @@ export async function loadSettings(sources: SettingsSources): Promise<Settings> 
   };
 }
 
+/** An MCP client is another agent, so it is trusted no further than a checkout's file. */
+export async function refuseFromClient(
+  values: Record<string, unknown>,
+  env: Environment,
+): Promise<void> {
+  const ownFile = userSettingsFile(env);
+  const own = {
+    ...validate(await fileLayer(ownFile, env)),
+    ...validate(environmentLayer(env, "/")),
+  };
+  refuseUntrusted(values, { file: "an MCP call", own, ownFile });
+}
+
 /** Variables that are nearly a setting's. They cannot be errors: Muster sets others for agents. */
 export function mistypedVariables(env: Environment): { name: string; nearest: string }[] {
   return Object.keys(env).flatMap((name) => {

@@ -49,6 +49,7 @@ export const KINDS: { [K in keyof Required<Settings>]: Kind<Required<Settings>[K
   allow_path: listOf(path),
   hold: globs,
   gate: text("a command"),
+  mcp_config: path,
   approve_plan: onOrOff,
   unattended: onOrOff,
   notify: text("a command"),

@@ -39,6 +39,8 @@ export interface Settings {
   hold: string[];
   /** A command that judges each call. */
   gate?: string;
+  /** The absolute path of a file of MCP servers, for the built-in agent. */
+  mcp_config?: string;
   approve_plan: boolean;
   unattended: boolean;
   /** A command that tells the facilitator of decisions and endings. */

@@ -38,7 +38,7 @@ export function refuseUntrusted(
     if (decides === undefined) continue;
     throw new MusterError(
       "input",
-      `${key} in ${file} is refused: a repository is not trusted to decide ${decides}. ` +
+      `${key} in ${file} is refused: only you may decide ${decides}. ` +
         `Remove it there. If you want it, give it as a flag or put it in ${ownFile}.`,
     );
   }

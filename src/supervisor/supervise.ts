@@ -5,6 +5,7 @@ import { countTime } from "../plan/limits.ts";
 import { Changes } from "../store/changes.ts";
 import type { DueTask } from "../store/reader.ts";
 import type { Transaction } from "../store/transaction.ts";
+import { proposeIfWanted } from "../verify/propose-run.ts";
 import { advance } from "./advance.ts";
 import { heedingStops } from "./interruptions.ts";
 
@@ -23,11 +24,13 @@ export async function supervise(engine: Engine, run: string, signal: AbortSignal
     engine.clock,
     (change) => change.run === run && change.stirs,
   );
+  let hasServed = false;
   try {
     await engine.presence.during(async () => {
       while (!signal.aborted) {
         const role = await engine.store.write(run, (tx) => claim(engine, tx));
         if (role === "idle") return;
+        hasServed ||= role === "serving";
         if (role === "standing-by") await changes.next(POLL_MS, signal);
         else
           await heedingStops(engine, run, () =>
@@ -36,6 +39,12 @@ export async function supervise(engine: Engine, run: string, signal: AbortSignal
       }
     });
     if (signal.aborted) await giveUp(engine, run, null);
+    else if (
+      hasServed &&
+      (await engine.store.read((reader) => reader.anyWaitingOn(run, "limit")))
+    ) {
+      await proposeIfWanted(engine, run);
+    }
   } catch (error) {
     await giveUp(engine, run, messageOf(error));
     throw error;

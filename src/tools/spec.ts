@@ -13,7 +13,8 @@ const UNPORTABLE = [
 ] as const;
 const MAX_PROBLEMS = 5;
 
-export function specOf({ name, description, input }: ToolDefinition): ToolSpec {
+export function specOf({ name, description, input, schema: own }: ToolDefinition): ToolSpec {
+  if (own !== undefined) return { name, description, input: own };
   const { $schema: _, ...schema } = z.toJSONSchema(input, {
     io: "input",
     override: ({ jsonSchema: node }) => {

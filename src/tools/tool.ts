@@ -7,6 +7,8 @@ export interface ToolDefinition<Input = unknown> {
   name: string;
   description: string;
   input: z.ZodType<Input>;
+  /** For a tool that brings its own JSON Schema, and checks its arguments itself. */
+  schema?: Record<string, unknown>;
 }
 
 export interface ToolContext {
@@ -20,6 +22,7 @@ export interface ToolContext {
 export interface WorkspaceTool<Input = unknown> extends ToolDefinition<Input> {
   /** A call that only reads is safe to run again after a crash. */
   readsOnly: boolean;
+  isOutsideSandbox?: boolean;
   /** Whether this call leaves a job running, which would not survive its supervisor. */
   startsJob?(input: Input): boolean;
   /** One line that tells a person what this call does. */

@@ -1,11 +1,16 @@
-import { execFile } from "node:child_process";
 import { mkdir, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { promisify } from "node:util";
-import { codeOf, MusterError } from "../errors.ts";
+import { MusterError } from "../errors.ts";
 import { fingerprint, ignoreRules, NO_DIFFERENCE, type Survey, survey } from "./brought.ts";
 import { copyIgnoredFiles } from "./copied-files.ts";
-import { readIfPresent, removeAll, replaceFile, statOf, writingTo } from "./disk.ts";
+import {
+  readIfPresent,
+  removeAll,
+  removeEvenIfReadOnly,
+  replaceFile,
+  statOf,
+  writingTo,
+} from "./disk.ts";
 import { type Git, GitError } from "./git.ts";
 import type { Commit, Copy, SetupRequest, Tree } from "./repository.ts";
 import type { RunGit } from "./run-git.ts";
@@ -185,15 +190,4 @@ async function unstageNewlyIgnored(git: Git, given: Tree, rules: StagingRules): 
     git,
     ignored.filter((path) => isNew.has(path)),
   );
-}
-
-/** Go's module cache, among others, makes folders that their owner cannot write to. */
-async function removeEvenIfReadOnly(directory: string): Promise<void> {
-  try {
-    await removeAll(directory);
-  } catch (error) {
-    if (codeOf(error) !== "EACCES") throw error;
-    await promisify(execFile)("chmod", ["-R", "u+rwX", directory]);
-    await removeAll(directory);
-  }
 }

@@ -1,7 +1,9 @@
+import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import type { Stats } from "node:fs";
 import { lstat, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { promisify } from "node:util";
 import { codeOf, MusterError, messageOf } from "../errors.ts";
 
 /** How the system, git and `cp` word it. */
@@ -100,4 +102,15 @@ export async function obstacleTo(root: string, path: string): Promise<string | u
     if (!stats.isDirectory()) return parent;
   }
   return undefined;
+}
+
+/** Go's module cache, among others, makes folders that their owner cannot write to. */
+export async function removeEvenIfReadOnly(directory: string): Promise<void> {
+  try {
+    await removeAll(directory);
+  } catch (error) {
+    if (codeOf(error) !== "EACCES") throw error;
+    await promisify(execFile)("chmod", ["-R", "u+rwX", directory]);
+    await removeAll(directory);
+  }
 }
