@@ -1,0 +1,61 @@
+// The one interface between the engine and an agent that is another program.
+import type { Place } from "../engine/places.ts";
+import type { Failure } from "../model/model.ts";
+import type { Usage } from "../model/usage.ts";
+import type { Call } from "../policy/ruling.ts";
+import type { Role } from "../records/event.ts";
+import type { Shell } from "../shell/shell.ts";
+
+export interface OutsideCall {
+  /** Unique within the turn. */
+  id: string;
+  name: string;
+  /** One line that tells a person what it does. */
+  text: string;
+}
+
+/** What a driver is given for one turn. What it reports is saved in the order of reporting. */
+export interface OutsideTurn {
+  readonly role: Role;
+  readonly place: Place;
+  /** Its `launchOf` starts a program in the sandbox, with `muster task` on the PATH. */
+  readonly shell: Shell;
+  /** Aborts at a stop, or when Muster is interrupted. */
+  readonly signal: AbortSignal;
+  /** The agent's own id for its conversation, and what that has cost. Null if none was saved. */
+  readonly saved: { id: string; usd: number } | null;
+
+  /** What to tell the agent first. One that does not remember is told everything again. */
+  prompt(remembers: boolean): string;
+  saveId(id: string): Promise<void>;
+  /** The listener is called when `hear` is due: for a message, a refusal, a limit or a verdict. */
+  onNews(listener: () => void): void;
+  /**
+   * What to tell the agent next, or undefined if the turn must end as `cut-short`. It may merge
+   * landed work into the workspace, so it is best called while the agent stands still.
+   */
+  hear(): Promise<string | undefined>;
+  /** After `hold` the task is parked, and the turn must end as `cut-short`. */
+  permit(call: Call): Promise<"allow" | "deny" | "hold">;
+
+  /** A piece of what the agent is saying. */
+  said(text: string): void;
+  /** Each call is one step towards the step limit. A call left open is closed with the turn. */
+  callStarted(call: OutsideCall): void;
+  callEnded(id: string, result: { text: string; isError: boolean }): void;
+  /** What was consumed since the last report of it. */
+  used(usage: Usage): void;
+  /** Closes the shell, and so ends every process started from it. */
+  endProcesses(): Promise<void>;
+}
+
+export type TurnEnding =
+  | { kind: "report"; text: string }
+  /** After `overflow` the next turn starts a new conversation. */
+  | { kind: "failure"; failure: Failure }
+  | { kind: "cut-short" };
+
+export interface OutsideAgent {
+  /** A failure is data: this rejects only for a fault of Muster's, or when the signal aborts. */
+  takeTurn(turn: OutsideTurn): Promise<TurnEnding>;
+}
