@@ -13,6 +13,12 @@ if (!cache || Object.keys(networkInterfaces()).join() !== "lo") {
   throw new Error("Real agents run only where loopback is all there is. Use npm run test:agents.");
 }
 
+/** What each reply reports, under every API's names. */
+const USAGE = {
+  ...{ prompt_tokens: 100, input_tokens: 100, promptTokenCount: 100 },
+  ...{ completion_tokens: 10, output_tokens: 10, candidatesTokenCount: 10 },
+};
+
 export interface Request {
   /** A task's id, or `review:<id>`, or `unknown` where there is no brief. */
   who: string;
@@ -72,7 +78,7 @@ async function startModel(agent: AgentName, script: Script) {
     if (!body.tools?.length) return { content: "A title" };
     const request = readRequest(body);
     requests.push(request);
-    return toResponse(await script(request), agent);
+    return { ...toResponse(await script(request), agent), usage: USAGE };
   });
   const url = await mock.start();
   onTestFinished(() => mock.stop());

@@ -2,12 +2,19 @@
 import { join } from "node:path";
 import { stringify as toml } from "smol-toml";
 
+interface Call {
+  name: string;
+  args: object;
+}
+
 interface Recipe {
   env: (url: string, home: string) => Record<string, string>;
   /** Files under the home folder. */
   files: (url: string) => Record<string, string>;
   /** The call of its own shell tool that runs a command. */
-  shell: (command: string) => { name: string; args: object };
+  shell: (command: string) => Call;
+  /** The call of its own file tool that makes a file of one line. */
+  write: (path: string, line: string) => Call;
 }
 
 const claude: Recipe = {
@@ -30,6 +37,7 @@ const claude: Recipe = {
     }),
   }),
   shell: (command) => ({ name: "Bash", args: { command } }),
+  write: (file_path, line) => ({ name: "Write", args: { file_path, content: `${line}\n` } }),
 };
 
 const codex: Recipe = {
@@ -55,6 +63,11 @@ const codex: Recipe = {
     })}\n`,
   }),
   shell: (cmd) => ({ name: "exec_command", args: { cmd, yield_time_ms: 30_000 } }),
+  // Codex takes this command for its patch tool, and starts no shell.
+  write: (path, line) =>
+    codex.shell(
+      `apply_patch <<'END'\n*** Begin Patch\n*** Add File: ${path}\n+${line}\n*** End Patch\nEND`,
+    ),
 };
 
 const gemini: Recipe = {
@@ -69,6 +82,7 @@ const gemini: Recipe = {
     }),
   }),
   shell: (command) => ({ name: "run_shell_command", args: { command } }),
+  write: (file_path, line) => ({ name: "write_file", args: { file_path, content: `${line}\n` } }),
 };
 
 const opencode: Recipe = {
@@ -96,6 +110,7 @@ const opencode: Recipe = {
     }),
   }),
   shell: (command) => ({ name: "bash", args: { command } }),
+  write: (filePath, line) => ({ name: "write", args: { filePath, content: `${line}\n` } }),
 };
 
 export const RECIPES = { claude, codex, gemini, opencode };

@@ -47,6 +47,7 @@ const { status, error } = spawnSync("unshare", [...namespaces, ...init, ...vites
   env: {
     PATH: `${dirname(process.execPath)}:/usr/bin:/bin:/usr/sbin:/sbin`,
     LANG: "C.UTF-8",
+    ...(!process.stdout.isTTY && { NO_COLOR: "1" }),
     AGENT_PROGRAMS: cache,
   },
 });
