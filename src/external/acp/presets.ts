@@ -66,6 +66,8 @@ export const PRESETS: Record<PresetName, Preset> = {
     argv: ["opencode", "acp"],
     install: "npm install -g opencode-ai",
     login: "opencode auth login",
+    // By default it asks about neither.
+    variables: { OPENCODE_PERMISSION: JSON.stringify({ bash: "ask", edit: "ask" }) },
     passEnv: ["ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY", "OPENCODE_API_KEY"],
     folders: (env) =>
       [
