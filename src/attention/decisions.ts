@@ -1,7 +1,9 @@
 import type { Decision } from "../records/decision.ts";
 import type { Task } from "../records/task.ts";
 import type { Transaction } from "../store/transaction.ts";
+import type { Writer } from "../store/writer.ts";
 import { resetAfterLastDecision } from "./mode.ts";
+import { newsOf } from "./notifications.ts";
 
 export type DecisionRequest = Pick<Decision, "kind" | "subject" | "text"> &
   Partial<Pick<Decision, "to" | "options" | "recommended">>;
@@ -17,20 +19,23 @@ export async function openDecision(
     ({ kind, subject }) => kind === request.kind && subject === request.subject,
   );
   if (same !== undefined) return same;
-  const decision = await tx.insertDecision({
-    ...request,
-    checkout: tx.run.checkout,
-    run: tx.run.id,
-    task: task.id,
-    to: request.to ?? "facilitator",
-    options: request.options ?? [],
-    recommended: request.recommended ?? null,
-    openedAt: tx.now,
-    closedAt: null,
-    answer: null,
-  });
+  const owner = { checkout: tx.run.checkout, run: tx.run.id, task: task.id };
+  const decision = await insert(tx, request, { ...owner, openedAt: tx.now });
   const { id, kind, to, text } = decision;
   tx.log(task, { kind: "decision-opened", id, decision: kind, to, text });
+  return decision;
+}
+
+/** Opens a decision that belongs to no run, and so is in no log. */
+export async function openLoneDecision(
+  writer: Writer,
+  checkout: string,
+  request: DecisionRequest,
+): Promise<Decision> {
+  const openedAt = await writer.time();
+  const decision = await insert(writer, request, { checkout, run: null, task: null, openedAt });
+  await writer.addCursor(newsOf(decision), 0);
+  writer.news.push(newsOf(decision));
   return decision;
 }
 
@@ -40,12 +45,47 @@ export async function closeDecision(
   id: string,
   answer: string | null,
 ): Promise<Decision | undefined> {
-  const decision = await tx.findDecision(id);
-  if (decision === undefined || decision.closedAt !== null) return undefined;
-  const closed = { ...decision, closedAt: tx.now, answer };
-  await tx.saveDecision(closed);
-  await resetAfterLastDecision(tx, closed);
-  const task = decision.task === null ? null : await tx.task(decision.task);
+  const closed = await close(tx, id, { answer, closedAt: tx.now });
+  if (closed === undefined) return undefined;
+  const task = closed.task === null ? null : await tx.task(closed.task);
   tx.log(task, { kind: "decision-closed", id, answer });
+  return closed;
+}
+
+/** `closeDecision` for one that belongs to no run. */
+export async function closeLoneDecision(
+  writer: Writer,
+  id: string,
+  answer: string | null,
+): Promise<Decision | undefined> {
+  return close(writer, id, { answer, closedAt: await writer.time() });
+}
+
+function insert(
+  writer: Writer,
+  request: DecisionRequest,
+  origin: Pick<Decision, "checkout" | "run" | "task" | "openedAt">,
+): Promise<Decision> {
+  return writer.insertDecision({
+    ...request,
+    ...origin,
+    to: request.to ?? "facilitator",
+    options: request.options ?? [],
+    recommended: request.recommended ?? null,
+    closedAt: null,
+    answer: null,
+  });
+}
+
+async function close(
+  writer: Writer,
+  id: string,
+  ending: Pick<Decision, "answer" | "closedAt">,
+): Promise<Decision | undefined> {
+  const decision = await writer.findDecision(id);
+  if (decision === undefined || decision.closedAt !== null) return undefined;
+  const closed = { ...decision, ...ending };
+  await writer.saveDecision(closed);
+  await resetAfterLastDecision(writer, closed);
   return closed;
 }

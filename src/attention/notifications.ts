@@ -1,9 +1,11 @@
 import type { Addressee, Decision, DecisionKind } from "../records/decision.ts";
 import { isNews, type RunEvent } from "../records/event.ts";
+import type { Reader } from "../store/reader.ts";
 import type { Transaction } from "../store/transaction.ts";
 import { linkOf } from "./link.ts";
 
 const PAGE = 500;
+const LONE = "decision:";
 
 /** What a `notify` command reads on stdin. */
 export type Notification = {
@@ -26,6 +28,19 @@ export function notificationOf(decision: Decision): Notification {
   const title = `Muster needs an answer: ${kind} ${id}`;
   const about = { id, kind, checkout, run, task, options, recommended };
   return { event: "decision", to, title, text, link: linkOf(decision), ...about };
+}
+
+/** The name of the cursor of a decision that has no run. No run's id has a colon. */
+export function newsOf({ id }: Decision): string {
+  return LONE + id;
+}
+
+/** Undefined if the cursor is a run's. */
+export async function loneDecisionOf(
+  reader: Reader,
+  cursor: string,
+): Promise<Decision | undefined> {
+  return cursor.startsWith(LONE) ? reader.findDecision(cursor.slice(LONE.length)) : undefined;
 }
 
 /** Moves the run's cursor past its next piece of news, so that no other process sends that. */

@@ -6,7 +6,7 @@ type Action = (invocation: Invocation, options: never, ...args: never[]) => Prom
 export interface Declaration {
   usage: string;
   /** Its heading in the list of commands. Null hides it. */
-  group: "Work" | "Look" | "Decide" | "Set up" | null;
+  group: "Work" | "Look" | "Decide" | "Panes" | "Set up" | null;
   summary: string;
   details: string;
   options?: Record<string, string>;
@@ -178,6 +178,31 @@ export const COMMANDS: readonly Declaration[] = [
       'muster task send --to parent --text "half done"',
     ],
     load: () => import("./commands/task.ts"),
+  },
+  {
+    usage: "report <STATUS>",
+    group: "Panes",
+    summary: "report a pane's state from any program",
+    details:
+      "STATUS is blocked, working, idle, done or gone. blocked opens a decision, once for each block, and working closes it.",
+    options: {
+      "--pane <id>": "the pane, by any name that stays the same (required)",
+      "--detail <text>": "what it is waiting for",
+    },
+    examples: [
+      'muster report blocked --pane deploy --detail "Go live?"',
+      "muster report working --pane deploy",
+    ],
+    load: () => import("./commands/report.ts"),
+  },
+  {
+    usage: "hook <claude|codex> [JSON]",
+    group: "Panes",
+    summary: "take an event from an agent's hook",
+    details:
+      "Read one hook event of Claude Code or Codex, from stdin or as JSON, and report the agent's state. It prints nothing and always exits 0. `muster hooks install` sets it up.",
+    examples: ["muster hook claude < event.json"],
+    load: () => import("./commands/hook.ts"),
   },
   {
     usage: "demo",

@@ -20,6 +20,10 @@ async function main(): Promise<number> {
   if (args.length === 1 && args[0] === "statusline") {
     return (await import("./commands/statusline.ts")).default({ ...context, json: false });
   }
+  if (args[0] === "hook" && !args.includes("--help") && !args.includes("-h")) {
+    const words = args.slice(1).filter((arg) => arg !== "--json");
+    return (await import("./commands/hook.ts")).default(context, {}, words[0], words[1]);
+  }
   return (await import("./program.ts")).runProgram(args, context);
 }
 

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { closeLoneDecision } from "../attention/decisions.ts";
 import { MusterError } from "../errors.ts";
 import { answerDecision, closedError } from "../plan/answers.ts";
 import { decisionView } from "../views/run-view.ts";
@@ -27,7 +28,14 @@ export const answer = operation(
       throw new MusterError("input", text);
     }
     if (decision.closedAt !== null) throw closedError(decision.id);
-    const run = await findRun(context, decision.run ?? undefined);
+    if (decision.run === null) {
+      const closed = await engine.store.writeShared((writer) =>
+        closeLoneDecision(writer, decision.id, input.text),
+      );
+      if (closed === undefined) throw closedError(decision.id);
+      return decisionView(closed);
+    }
+    const run = await findRun(context, decision.run);
     const serving = { detach: input.detach, replace: decision.kind === "auth" };
     await supervisors.afterChange(run, serving, () =>
       engine.store.write(run.id, (tx) => answerDecision(tx, decision.id, input.text)),

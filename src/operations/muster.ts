@@ -24,6 +24,7 @@ export function musterOf({ context, track, close }: Opened): Muster {
     inbox: method(async () => (await import("./decide.ts")).inbox),
     answer: method(async () => (await import("./decide.ts")).answer),
     mode: method(async () => (await import("./mode.ts")).mode),
+    report: method(async () => (await import("./report.ts")).report),
     land: method(async () => (await import("./land.ts")).land),
     rules: method(async () => (await import("./rules.ts")).rules),
     gc: method(async () => (await import("./gc.ts")).gc),

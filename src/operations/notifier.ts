@@ -1,9 +1,12 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { loneDecisionOf } from "../attention/notifications.ts";
 import { canReachAnyone } from "../attention/sender.ts";
 import type { Environment } from "../environment.ts";
 import type { Run } from "../records/run.ts";
+import type { Settings } from "../settings/settings.ts";
 import type { Store } from "../store/store.ts";
+import type { Writer } from "../store/writer.ts";
 import { COMMAND_FILE } from "./command-file.ts";
 
 /**
@@ -39,16 +42,30 @@ export class Notifier {
   }
 
   async #start(id: string): Promise<void> {
-    const [store, home, env] = [this.#store, this.#home, this.#env];
-    const { settings } = await store.read(async (reader) =>
-      store.termsOf((await reader.findRun(id)) as Run, reader),
-    );
+    const [home, env] = [this.#home, this.#env];
+    const settings = await this.#settingsOf(id);
     if (!canReachAnyone({ settings, env, home })) {
-      return store.write(id, (tx) => tx.removeCursor(id));
+      return this.#drop(id);
     }
     const options = { cwd: home, env, detached: true, stdio: "ignore" } as const;
     const child = spawn(process.execPath, [COMMAND_FILE, "notify", id], options);
     await once(child, "spawn");
     child.unref();
+  }
+
+  async #settingsOf(id: string): Promise<Settings> {
+    const store = this.#store;
+    const lone = await store.read((reader) => loneDecisionOf(reader, id));
+    if (lone !== undefined) return (await import("./notify.ts")).settingsFor(lone, this.#env);
+    const run = (await store.read((reader) => reader.findRun(id))) as Run;
+    return (await store.termsOf(run)).settings;
+  }
+
+  /** A run's cursor moves only under that run's lock. */
+  async #drop(id: string): Promise<void> {
+    const store = this.#store;
+    const remove = (writer: Writer): Promise<void> => writer.removeCursor(id);
+    const run = await store.read((reader) => reader.findRun(id));
+    await (run ? store.write(id, remove) : store.writeShared(remove, { quiet: true }));
   }
 }

@@ -1,26 +1,54 @@
-import { takeNotification } from "../attention/notifications.ts";
+import {
+  loneDecisionOf,
+  newsOf,
+  notificationOf,
+  takeNotification,
+} from "../attention/notifications.ts";
 import { send } from "../attention/sender.ts";
 import { systemClock } from "../clock.ts";
 import type { Environment } from "../environment.ts";
+import type { Decision } from "../records/decision.ts";
 import { homeOf } from "../settings/home.ts";
+import { loadSettings } from "../settings/layers.ts";
+import type { Settings } from "../settings/settings.ts";
 import { openSqlite } from "../store/sqlite.ts";
 import { Store } from "../store/store.ts";
 
-/** Sends the run's unsent notifications in order, and logs those that fail. */
-export async function notify(run: string, env: Environment): Promise<void> {
-  const home = homeOf(env);
-  const store = await Store.open(await openSqlite(home, systemClock));
+/** Sends what is unsent under a cursor: a run's, or that of a decision with no run. */
+export async function notify(cursor: string, env: Environment): Promise<void> {
+  const store = await Store.open(await openSqlite(homeOf(env), systemClock));
   try {
-    for (;;) {
-      const { notification, settings } = await store.write(run, async (tx) => ({
-        notification: await takeNotification(tx),
-        settings: tx.terms.settings,
-      }));
-      if (notification === undefined) return;
-      const text = await send(notification, { settings, env, home });
-      if (text) await store.write(run, (tx) => tx.log(null, { kind: "notice", text }));
-    }
+    const lone = await store.read((reader) => loneDecisionOf(reader, cursor));
+    await (lone ? notifyOfDecision(store, lone, env) : notifyOfRun(store, cursor, env));
   } finally {
     await store.close();
   }
+}
+
+/** With no run to hold them, they are read afresh. */
+export function settingsFor({ checkout }: Decision, env: Environment): Promise<Settings> {
+  return loadSettings({ given: {}, checkout, env });
+}
+
+/** In order, logging those that fail. */
+async function notifyOfRun(store: Store, run: string, env: Environment): Promise<void> {
+  for (;;) {
+    const { notification, settings } = await store.write(run, async (tx) => ({
+      notification: await takeNotification(tx),
+      settings: tx.terms.settings,
+    }));
+    if (notification === undefined) return;
+    const text = await send(notification, { settings, env, home: homeOf(env) });
+    if (text) await store.write(run, (tx) => tx.log(null, { kind: "notice", text }));
+  }
+}
+
+async function notifyOfDecision(store: Store, decision: Decision, env: Environment): Promise<void> {
+  const settings = await settingsFor(decision, env);
+  const isOurs = await store.writeShared(async (writer) => {
+    const isUnsent = (await writer.findCursor(newsOf(decision))) !== undefined;
+    await writer.removeCursor(newsOf(decision));
+    return isUnsent;
+  });
+  if (isOurs) await send(notificationOf(decision), { settings, env, home: homeOf(env) });
 }

@@ -4,6 +4,7 @@ import type { Checkout } from "../records/checkout.ts";
 import type { Decision } from "../records/decision.ts";
 import type { RunEvent } from "../records/event.ts";
 import type { Holder } from "../records/holder.ts";
+import type { Pane, PaneKey } from "../records/pane.ts";
 import type { Rule } from "../records/rule.ts";
 import type { Run, Terms } from "../records/run.ts";
 import type { Stage, Task, Wait } from "../records/task.ts";
@@ -153,6 +154,15 @@ export class Reader {
     return parsed(await query.orderBy("number").execute());
   }
 
+  async findPane({ backend, server, pane }: PaneKey): Promise<Pane | undefined> {
+    const query = this.#panesOf(backend, server).select("data").where("pane", "=", pane);
+    return parsed<Pane>(await query.execute())[0];
+  }
+
+  async panes(backend: string, server: string): Promise<Pane[]> {
+    return parsed(await this.#panesOf(backend, server).select("data").execute());
+  }
+
   /** Undefined once it has expired. */
   async findHolder(id: string): Promise<Holder | undefined> {
     return this.db
@@ -161,6 +171,10 @@ export class Reader {
       .where("id", "=", id)
       .where("expires_at", ">", this.database.now())
       .executeTakeFirst();
+  }
+
+  #panesOf(backend: string, server: string): SelectQueryBuilder<Schema, "panes", object> {
+    return this.db.selectFrom("panes").where("backend", "=", backend).where("server", "=", server);
   }
 
   protected overdueAt(): Expression<number> {

@@ -37,8 +37,12 @@ export interface Schema {
   holders: { id: string; machine: string; pid: number; expires_at: number };
   rules: Stored & { id: string; number: number; checkout: string };
   checkouts: Stored & { path: string };
-  /** A run has a row while its log has news after `seq` that nobody was told. */
+  /**
+   * A run has a row while its log has news after `seq` that nobody was told. So has an unsent
+   * decision of no run, under the name that `newsOf` gives.
+   */
   cursors: { run: string; seq: number; moved_at: number };
+  panes: Stored & { backend: string; server: string; pane: string };
 }
 
 export type Db = Kysely<Schema>;
@@ -81,6 +85,11 @@ const MIGRATIONS = [
     "create table checkouts (path text primary key, data text not null)",
     `create table cursors (
       run text primary key, seq integer not null, moved_at double precision not null)`,
+  ],
+  [
+    `create table panes (
+      backend text not null, server text not null, pane text not null, data text not null,
+      primary key (backend, server, pane))`,
   ],
 ] as const satisfies { length: typeof FORMAT };
 

@@ -73,12 +73,14 @@ export class Store {
 
   /** Changes what belongs to no run. A `quiet` change wakes nobody. */
   async writeShared<T>(body: (writer: Writer) => Promise<T>, { quiet = false } = {}): Promise<T> {
-    const result = await this.#transact("write", async (db) => {
+    const { result, news } = await this.#transact("write", async (db) => {
       await this.#database.lockShared(db);
       requireKnownFormat(await formatOf(db));
-      return body(new Writer(db, this.#database));
+      const writer = new Writer(db, this.#database);
+      return { result: await body(writer), news: writer.news };
     });
     if (!quiet) this.#announce({ run: null, stirs: false });
+    for (const cursor of news) for (const listener of this.#newsListeners) listener(cursor);
     return result;
   }
 
@@ -90,7 +92,7 @@ export class Store {
     return () => this.#listeners.delete(listener);
   }
 
-  /** Hears when this process commits news of a run, unless earlier news is about to be sent. */
+  /** Hears when this process commits news, unless earlier news is about to be sent. */
   onNews(listener: (run: string) => void): void {
     this.#newsListeners.add(listener);
   }

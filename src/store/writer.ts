@@ -1,12 +1,16 @@
 import type { Checkout } from "../records/checkout.ts";
 import type { Decision } from "../records/decision.ts";
 import type { Holder } from "../records/holder.ts";
+import type { Pane, PaneKey } from "../records/pane.ts";
 import type { Rule } from "../records/rule.ts";
 import type { Run } from "../records/run.ts";
 import { Reader } from "./reader.ts";
 
 /** Writes to what is not part of one run. */
 export class Writer extends Reader {
+  /** The cursors that it added for news of no run. */
+  readonly news: string[] = [];
+
   /** 1, 2, 3 and so on, for each name. */
   async next(name: "run" | "decision" | "rule" | "port"): Promise<number> {
     const row = await this.db
@@ -108,6 +112,23 @@ export class Writer extends Reader {
 
   async removeRule(id: string): Promise<void> {
     await this.db.deleteFrom("rules").where("id", "=", id).execute();
+  }
+
+  async savePane(stored: Pane): Promise<void> {
+    const { backend, server, pane } = stored;
+    const data = JSON.stringify(stored);
+    await this.db
+      .insertInto("panes")
+      .values({ backend, server, pane, data })
+      .onConflict((c) => c.columns(["backend", "server", "pane"]).doUpdateSet({ data }))
+      .execute();
+  }
+
+  async removePane({ backend, server, pane }: PaneKey): Promise<void> {
+    await this.db
+      .deleteFrom("panes")
+      .where((eb) => eb.and({ backend, server, pane }))
+      .execute();
   }
 
   /** Also forgets those that have expired. */

@@ -1,6 +1,7 @@
 import type { Effort } from "../model/model.ts";
 import type { ModeView } from "../records/checkout.ts";
 import type { RunEvent } from "../records/event.ts";
+import type { PaneRecord } from "../records/pane.ts";
 import type { Rule } from "../records/rule.ts";
 import type { Settings } from "../settings/settings.ts";
 import type { DiffSize } from "../workspace/repository.ts";
@@ -87,6 +88,8 @@ export interface Muster {
   answer(input: { id: string; text: string } & Detachable): Promise<DecisionView>;
   /** Who is waited on in this checkout, after setting the mode if a word is given. */
   mode(input?: { set?: string }): Promise<ModeView>;
+  /** Takes a pane's state from the program in it. `blocked` opens a decision, once a block. */
+  report(input: { status: string; pane: string; detail?: string }): Promise<PaneRecord>;
   /** This checkout's remembered rules, after the change if one is given. */
   rules(change?: { add?: string; accept?: string; remove?: string }): Promise<Rule[]>;
   /** Removes the files of runs that ended at least `olderThan` ago (by default `7d`). */

@@ -1,11 +1,9 @@
 // A prompt waits for this, so it imports little. scripts/measure-statusline.mjs times it.
 
-import { spawnSync } from "node:child_process";
-import { realpathSync } from "node:fs";
 import { modeOf } from "../../attention/mode.ts";
-import type { Environment } from "../../environment.ts";
 import { homeOf } from "../../settings/home.ts";
 import { peek } from "../../store/peek.ts";
+import { checkoutAt } from "../checkout-at.ts";
 import { EXIT } from "../exit.ts";
 import { type Invocation, show } from "../invocation.ts";
 
@@ -30,16 +28,6 @@ export default async function statusline(invocation: Invocation): Promise<number
     if (!json) stdout.lines(["muster: mode unknown"]);
     throw error;
   }
-}
-
-/** `findCheckout` without the time that its imports take, and silent outside a repository. */
-function checkoutAt(cwd: string, env: Environment): string | undefined {
-  const { status, stdout } = spawnSync("git", ["rev-parse", "--show-toplevel"], {
-    cwd,
-    env: { ...env, GIT_DIR: undefined, GIT_WORK_TREE: undefined },
-    encoding: "utf8",
-  });
-  return status === 0 ? realpathSync.native(stdout.replace(/\n$/, "")) : undefined;
 }
 
 function folderOnStdin(): Promise<string | undefined> | undefined {

@@ -1,0 +1,47 @@
+// An agent waits for this at every tool call, so it imports little until there is work to do.
+
+import { existsSync } from "node:fs";
+import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import { MusterError } from "../../errors.ts";
+import { HOOK_AGENTS, readHookEvent } from "../../external/panes/hook-events.ts";
+import { startedPane, surroundingPane } from "../../external/panes/naming.ts";
+import { homeOf, storeFileOf } from "../../settings/home.ts";
+import { peek } from "../../store/peek.ts";
+import { checkoutAt } from "../checkout-at.ts";
+import { EXIT, reportError } from "../exit.ts";
+import type { Context } from "../invocation.ts";
+
+/** For a store that stays locked, or a stdin that never ends. */
+const LIMIT_MS = 4000;
+
+/** Any output would reach the agent's context, and exit code 2 would refuse its call. */
+export default async function hook(
+  context: Context,
+  _: object,
+  name?: string,
+  json?: string,
+): Promise<number> {
+  try {
+    await Promise.race([take(context, name, json), sleep(LIMIT_MS)]);
+  } catch (error) {
+    if (context.env.MUSTER_DEBUG === "1") reportError(error, context.stderr, context.env);
+  }
+  return EXIT.ok;
+}
+
+async function take({ cwd, env }: Context, name?: string, json?: string): Promise<void> {
+  const agent = HOOK_AGENTS.find((known) => known === name?.toLowerCase());
+  if (agent === undefined) throw new MusterError("input", "A hook is for claude or codex.");
+  const event = readHookEvent(JSON.parse(json ?? (await text(process.stdin))));
+  const home = homeOf(env);
+  if (event === undefined || !existsSync(storeFileOf(home))) return;
+
+  const started = startedPane(env);
+  const checkout = started ? undefined : checkoutAt(event.folder ?? cwd, env);
+  if (!started && !(checkout && peek(home, checkout).checkout)) return;
+  const unplaced = { backend: "hook", server: agent, pane: event.conversation ?? agent };
+  const key = started ?? surroundingPane(env) ?? unplaced;
+  const { applyHook } = await import("../../operations/hook.ts");
+  await applyHook({ agent, event, key, checkout }, env);
+}

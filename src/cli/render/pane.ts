@@ -1,0 +1,7 @@
+import type { PaneRecord } from "../../records/pane.ts";
+import { oneLine } from "../terminal/printable.ts";
+
+export function renderPaneRecord({ pane, agent, to, detail }: PaneRecord): string[] {
+  const why = to === "blocked" && detail ? `: ${detail}` : "";
+  return [oneLine(`${pane}${agent ? ` (${agent})` : ""} is ${to}${why}`)];
+}

@@ -1,0 +1,42 @@
+export const PANE_STATES = ["blocked", "working", "idle", "done", "gone", "unknown"] as const;
+
+export type PaneState = (typeof PANE_STATES)[number];
+
+/** The states that flicker, and so are believed only from two polls running. */
+export type Rest = Extract<PaneState, "idle" | "done" | "gone">;
+
+/** What every backend makes of an event. Only `to` decides; `detail` is shown and never parsed. */
+export interface PaneRecord {
+  pane: string;
+  workspace: string | null;
+  from: PaneState | null;
+  to: PaneState;
+  agent: string | null;
+  detail: string;
+}
+
+export interface PaneKey {
+  backend: string;
+  /** Which of the backend's servers, such as the path of its socket. */
+  server: string;
+  pane: string;
+}
+
+export interface Pane extends PaneKey {
+  checkout: string;
+  /** Null, like `task`, for a pane that no run started. */
+  run: string | null;
+  task: string | null;
+  state: PaneState;
+  /** Its last block's decision, and who in it asked. It stays when that decision is dismissed. */
+  raised: { decision: string; subagent: string | null } | null;
+  /** What the last poll found, unless something else has been heard since. */
+  polled: Rest | null;
+  /** Set once two polls running agree, and until the pane works or blocks again. */
+  believed: Rest | null;
+  /** When the program in it last reported a change of state itself. */
+  reportedAt: number | null;
+  /** From its agent's hooks: the id that resumes the conversation, and the last turn's reply. */
+  conversation: string | null;
+  lastMessage: string | null;
+}
