@@ -1,5 +1,6 @@
+import { outsideAgentOf } from "../external/names.ts";
 import type { ToolSpec } from "../model/history.ts";
-import { type Agent, conversationId } from "../records/agent.ts";
+import { type Agent, conversationId, newOutside } from "../records/agent.ts";
 import type { Transaction } from "../store/transaction.ts";
 
 export interface Opening {
@@ -17,6 +18,8 @@ export async function startConversation(
   agent.conversations += 1;
   agent.contextTokens = 0;
   agent.overflow = null;
+  const name = outsideAgentOf(tx.terms.settings, agent.role);
+  agent.outside = name === undefined ? undefined : newOutside(name);
   const conversation = await tx.addConversation({ id: conversationId(agent), ...opening });
   await tx.append(conversation, { role: "user", text: opening.brief });
 }

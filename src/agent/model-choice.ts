@@ -1,3 +1,4 @@
+import { isOutside, outsideAgentOf } from "../external/names.ts";
 import type { Effort } from "../model/model.ts";
 import { definitionOf } from "../plan/definitions.ts";
 import type { Role } from "../records/event.ts";
@@ -15,7 +16,10 @@ export function definitionFor(task: Task, role: Role, terms: Terms): AgentDefini
   return definitionOf(terms, role === "worker" ? task.agent : (terms.settings.review_agent ?? ""));
 }
 
+/** An outside agent picks its own model, so its name stands in for one. */
 export function chooseModel(task: Task, role: Role, terms: Terms): ModelChoice {
+  const outside = outsideAgentOf(terms.settings, role);
+  if (outside !== undefined) return { asked: outside, name: outside };
   const { model, worker_model, review_model } = terms.settings;
   const definition = definitionFor(task, role, terms);
   const ofRole =
@@ -38,5 +42,5 @@ export function chooseEffort(task: Task, role: Role, terms: Terms): Effort | und
 
 /** Rate limits and bills belong to an account, of which a run has one for each provider. */
 export function accountOf(model: string): string {
-  return model.split("/", 1)[0] ?? model;
+  return isOutside(model) ? model : (model.split("/", 1)[0] ?? model);
 }

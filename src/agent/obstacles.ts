@@ -3,7 +3,8 @@ import type { Failure } from "../model/model.ts";
 import { retryDelayMs } from "../model/retry.ts";
 import { endAttempt } from "../plan/attempts.ts";
 import { limitReached } from "../plan/limits.ts";
-import { park, parkAtLimit } from "../plan/waits.ts";
+import { park, parkAtLimit, withdrawDecision } from "../plan/waits.ts";
+import type { Agent } from "../records/agent.ts";
 import type { Role } from "../records/event.ts";
 import { agentOf, type Task } from "../records/task.ts";
 import type { Transaction } from "../store/transaction.ts";
@@ -56,7 +57,8 @@ export async function afterFailure(
   }
   switch (failure.kind) {
     case "auth": {
-      const text = `${failure.message}\nPut that right, then answer from a shell that has the key.`;
+      const then = agent.outside ? "answer retry" : "answer from a shell that has the key";
+      const text = `${failure.message}\nPut that right, then ${then}.`;
       return block(tx, task, role, {
         kind: "auth",
         subject: accountOf(name),
@@ -71,6 +73,13 @@ export async function afterFailure(
     default:
       return failAttempt(tx, task, duties, "error", failure.message);
   }
+}
+
+/** For an agent that has got through to its model. */
+export async function clearObstacles(tx: Transaction, agent: Agent): Promise<void> {
+  agent.failures = 0;
+  if (agent.blockedBy !== null) await withdrawDecision(tx, agent.blockedBy);
+  agent.blockedBy = null;
 }
 
 export async function failAttempt(

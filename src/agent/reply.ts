@@ -2,12 +2,11 @@ import { type Reply, textOf } from "../model/history.ts";
 import type { Model, ModelResult } from "../model/model.ts";
 import { tokensOf, type Usage } from "../model/usage.ts";
 import { charge } from "../plan/attempts.ts";
-import { withdrawDecision } from "../plan/waits.ts";
 import { agentOf, type Task } from "../records/task.ts";
 import type { Transaction } from "../store/transaction.ts";
 import { clip } from "../text.ts";
 import { chooseEffort } from "./model-choice.ts";
-import { afterFailure, failAttempt } from "./obstacles.ts";
+import { afterFailure, clearObstacles, failAttempt } from "./obstacles.ts";
 import type { Turn } from "./turn.ts";
 
 const SHOW_EVERY_MS = 1000;
@@ -82,10 +81,8 @@ async function saveReply(
   charge(tx, agent, usage);
   // A reply that was asked for before a stop and a resume is no step of the new attempt.
   if (agent.attempt.status !== "queued") agent.attempt.steps += 1;
-  agent.failures = 0;
   agent.contextTokens = tokensOf(usage);
-  if (agent.blockedBy !== null) await withdrawDecision(tx, agent.blockedBy);
-  agent.blockedBy = null;
+  await clearObstacles(tx, agent);
   await tx.append(turn.conversation, reply);
   tx.log(task, { kind: "reply", role, text: clip(textOf(reply), 4000), usage });
 }

@@ -1,60 +1,45 @@
 import type { Lease } from "../engine/lease.ts";
-import type { Hear } from "../engine/line.ts";
 import type { Place } from "../engine/places.ts";
-import { startAttempt } from "../plan/attempts.ts";
+import { outsideAgentOf } from "../external/names.ts";
 import { agentOf, type Task } from "../records/task.ts";
 import type { Transaction } from "../store/transaction.ts";
 import { settleCalls } from "./calls.ts";
 import { compact, mustCompact } from "./compaction.ts";
-import { whatIsDue } from "./due.ts";
-import { definitionFor } from "./model-choice.ts";
-import { failAttempt, modelOrPark } from "./obstacles.ts";
-import { judgeProgress } from "./progress.ts";
+import { startConversation } from "./conversations.ts";
+import { clearObstacles } from "./obstacles.ts";
+import { handOver } from "./outside-prompt.ts";
+import { stepOutside } from "./outside-step.ts";
+import { dropHold } from "./permission.ts";
+import { readyToCall } from "./ready.ts";
 import { getReply } from "./reply.ts";
 import type { Duties, Turn } from "./turn.ts";
 
-const CARRY_ON = "Your reply hit the output limit. Carry on, and send less at once.";
-
-/** One step of the built-in agent: settle its calls, tell it its messages, and get one reply. */
+/** One step of a worker or a reviewer, by whichever agent the settings name now. */
 export async function converse(lease: Lease, duties: Duties, place: Place): Promise<void> {
-  const conversation = await lease.conversationOf(agentOf(lease.task, duties.role));
-  const turn: Turn = { lease, duties, place, conversation };
+  const agent = agentOf(lease.task, duties.role);
+  const turn: Turn = { lease, duties, place, conversation: await lease.conversationOf(agent) };
+  const outside = outsideAgentOf(lease.terms.settings, duties.role);
+  if (outside !== agent.outside?.name) return lease.write((tx, task) => takeOver(tx, task, turn));
+  return outside === undefined ? stepBuiltIn(turn) : stepOutside(turn);
+}
+
+/** Settle its calls, tell it its messages, and get one reply. */
+async function stepBuiltIn(turn: Turn): Promise<void> {
+  const { lease, duties } = turn;
   if (!(await settleCalls(turn))) return;
   const name = await duties.hearing(lease, (tx, task, hear) => readyToCall(tx, task, turn, hear));
-  if (name === undefined) return;
+  if (name === undefined || name === outsideAgentOf(lease.terms.settings, duties.role)) return;
   const model = await lease.engine.model(name, lease.terms.settings);
   if (mustCompact(agentOf(lease.task, duties.role), model)) return compact(turn, model);
   if (await getReply(turn, model)) await settleCalls(turn);
 }
 
-/** Gives the model to call, if a call is due and allowed. */
-async function readyToCall(
-  tx: Transaction,
-  task: Task,
-  turn: Turn,
-  hear: Hear,
-): Promise<string | undefined> {
-  const { duties, conversation } = turn;
-  const agent = agentOf(task, duties.role);
-  const tell = (text: string): Promise<void> => tx.append(conversation, { role: "user", text });
-  startAttempt(tx, task, agent);
-  const heard = await hear();
-  const last = conversation.history.at(-1);
-  if (heard !== "") await tell(heard);
-  else if (last?.role === "assistant" && last.cutOff) await tell(CARRY_ON);
-  if (whatIsDue(conversation.history).kind === "nothing") {
-    await duties.onReport(tx, task, conversation);
-    return undefined;
-  }
-  const maxSteps =
-    definitionFor(task, duties.role, tx.terms).maxSteps ?? tx.terms.settings.max_steps;
-  const progress = judgeProgress(conversation.history, agent.attempt, maxSteps);
-  if (progress.kind === "abort") {
-    await failAttempt(tx, task, duties, "aborted", progress.text);
-    return undefined;
-  }
-  if (progress.kind !== "go-on") await tell(progress.text);
-  agent.attempt.toldToWrapUp ||= progress.kind === "wrap-up";
-  agent.attempt.activity = { kind: "model", text: "" };
-  return modelOrPark(tx, task, duties.role);
+/** One agent cannot read another's conversation, so it starts its own. */
+async function takeOver(tx: Transaction, task: Task, turn: Turn): Promise<void> {
+  const agent = agentOf(task, turn.duties.role);
+  const { system, tools, history } = turn.conversation;
+  await dropHold(tx, agent);
+  await clearObstacles(tx, agent);
+  agent.call = null;
+  await startConversation(tx, agent, { system, tools: [...tools], brief: handOver(history) });
 }

@@ -1,4 +1,5 @@
 import type { Clock } from "../clock.ts";
+import type { OutsideAgent } from "../external/outside-agent.ts";
 import type { Model } from "../model/model.ts";
 import type { Policy } from "../policy/ruling.ts";
 import type { Run } from "../records/run.ts";
@@ -43,6 +44,8 @@ export interface Effects {
   mcp: McpServers;
   channel: Channel;
   model(name: string, settings: Settings): Promise<Model>;
+  /** The driver for a name that `isOutside`. */
+  outsideAgent(name: string): Promise<OutsideAgent>;
   policy(settings: Settings): Promise<Policy>;
   repository(run: Run): Promise<RunRepository>;
   shells(run: Run, settings: Settings): Promise<Shells>;

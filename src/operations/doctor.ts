@@ -6,6 +6,8 @@ import { promisify } from "node:util";
 import { systemClock } from "../clock.ts";
 import type { Environment } from "../environment.ts";
 import { codeOf, messageOf } from "../errors.ts";
+import { installedAgents, requireInstalled } from "../external/acp/installed.ts";
+import { needsModel, outsideAgentsOf, PRESET_NAMES } from "../external/names.ts";
 import {
   defaultModel,
   keyOf,
@@ -70,6 +72,7 @@ export async function doctor({ cwd, env }: { cwd: string; env: Environment }): P
   await examine("settings", () => loaded.then(() => judgeVariables(env)));
   if (settings) await examine("sandbox", () => judgeSandbox(settings, env));
   if (settings) await examine("model", () => judgeModels(settings, env));
+  if (settings) await examine("agents", () => judgeAgents(settings, env));
   if (settings && top) {
     const resolved = resolveBase(top, settings.from, env);
     await examine("base", () => resolved.then(judgeBase));
@@ -139,12 +142,13 @@ async function judgeSandbox(settings: Settings, env: Environment): Promise<Resul
 }
 
 function judgeModels(settings: Settings, env: Environment): Result {
+  if (!needsModel(settings)) return ok("none is needed, since other agents do the work");
   const model = settings.model ?? defaultModel(env);
   if (model === undefined) {
     const variables = Object.values(PROVIDERS).flatMap(({ defaultId, keyVariables }) =>
       defaultId ? keyVariables.slice(0, 1) : [],
     );
-    return (settings.agent ? warn : fail)(
+    return (installedAgents(env).length > 0 ? warn : fail)(
       `No model is chosen. Set one of ${variables.join(", ")}, or name a model with MUSTER_MODEL.`,
     );
   }
@@ -156,6 +160,14 @@ function judgeModels(settings: Settings, env: Environment): Result {
     return `${name} (${hasKey ? "its key is set, and was not tried" : "with no key"})`;
   });
   return ok(described.join(", "));
+}
+
+function judgeAgents(settings: Settings, env: Environment): Result {
+  for (const name of outsideAgentsOf(settings)) requireInstalled(name, env);
+  const found = installedAgents(env);
+  return found.length > 0
+    ? ok(`${found.join(", ")} (on the PATH, and not started)`)
+    : ok(`only the built-in one: none of ${PRESET_NAMES.join(", ")} was found`);
 }
 
 function judgeBase({ commit, leftOut }: Base): Result {

@@ -1,4 +1,7 @@
+import type { Environment } from "../environment.ts";
 import { MusterError } from "../errors.ts";
+import { installedAgents, presetOf, requireInstalled } from "../external/acp/installed.ts";
+import { isOutside, needsModel, outsideAgentsOf, PRESET_NAMES } from "../external/names.ts";
 import { PROVIDERS, requireBaseUrl, requireKey } from "../model/providers.ts";
 import { definitionsOf, GENERAL } from "../plan/definitions.ts";
 import type { AgentDefinition, Terms } from "../records/run.ts";
@@ -8,12 +11,14 @@ import type { Context } from "./context.ts";
 export function requireAgents(terms: Pick<Terms, "settings" | "definitions">): void {
   const known = definitionsOf(terms).map(({ name }) => name);
   const { agent, review_agent } = terms.settings;
-  const unknown = [agent, review_agent].find((name) => name !== undefined && !known.includes(name));
+  const unknown = [agent, review_agent].find(
+    (name) => name !== undefined && !known.includes(name) && !isOutside(name),
+  );
   if (unknown === undefined) return;
   throw new MusterError(
     "input",
     `The agent ${JSON.stringify(unknown)} is unknown. There are: ${known.join(", ")}. ` +
-      "Define another in .muster/agents/.",
+      `Define another in .muster/agents/, or use a program: ${PRESET_NAMES.join(", ")} or acp:COMMAND.`,
   );
 }
 
@@ -24,8 +29,10 @@ export async function requireModels(
   plan: readonly TaskSpec[] = [],
 ): Promise<void> {
   const { model, worker_model, review_model, base_url, budget } = terms.settings;
-  if (model === undefined) throw new MusterError("input", waysToChoose());
   requireAgents(terms);
+  for (const name of outsideAgentsOf(terms.settings)) requireOutside(name, env, budget);
+  if (!needsModel(terms.settings)) return;
+  if (model === undefined) throw new MusterError("input", waysToChoose(env));
   const modelsWith = (definitions: readonly AgentDefinition[]): string[] =>
     [model, worker_model, review_model, ...definitions.map((definition) => definition.model)]
       .filter((name): name is string => name !== undefined && name !== "pick")
@@ -51,13 +58,25 @@ export async function requireModels(
   }
 }
 
-function waysToChoose(): string {
+function requireOutside(name: string, env: Environment, budget: number | undefined): void {
+  const reportsCost = !name.startsWith("pane:") && presetOf(name).cost !== undefined;
+  requireInstalled(name, env);
+  if (budget === undefined || reportsCost) return;
+  throw new MusterError(
+    "input",
+    `The agent ${name} is not known to report its cost, so --budget cannot be kept. ` +
+      "Use --timeout or --max-steps.",
+  );
+}
+
+function waysToChoose(env: Environment): string {
   const variables = Object.values(PROVIDERS).flatMap(({ defaultId, keyVariables }) =>
     defaultId ? keyVariables.slice(0, 1) : [],
   );
   return [
     "No model is chosen, and no key is set. Do one of these:",
     `- set one of ${variables.join(", ")}`,
+    ...installedAgents(env).map((name) => `- use an agent that is installed: --agent ${name}`),
     "- use a local model: --model ollama/NAME",
     "- use another server: --model compatible/NAME --base-url URL",
     "- see a run that needs no key: muster demo",

@@ -41,6 +41,9 @@ export function realEffects({ store, home, env, ownModel, holder }: Surroundings
         if (name === ownModel?.name) return ownModel;
         return (await import("../model/connect.ts")).connectModel({ name, baseUrl, env });
       }),
+    async outsideAgent(name) {
+      return (await import("../external/acp/acp-agent.ts")).acpAgent(name, env);
+    },
     policy: async (settings) => (await import("../policy/policy.ts")).createPolicy(env, settings),
     repository: (run) =>
       repositories(run.id, async () => {

@@ -60,7 +60,7 @@ export function amendmentsFor(task: Task, terms: Terms): string {
   );
 }
 
-const INTERRUPTED = section(
+export const INTERRUPTED = section(
   "An earlier agent was interrupted",
   "Its changes are in the working directory. Read `git status` and `git diff` before you go on.",
 );

@@ -1,6 +1,7 @@
 import { hasLanded, isChecking, ROOT } from "../records/task.ts";
 import type { Settings } from "../settings/settings.ts";
 import type { Transaction } from "../store/transaction.ts";
+import { definitionOf } from "./definitions.ts";
 import { reopen } from "./endings.ts";
 import { moveTo } from "./stages.ts";
 import { wake } from "./waits.ts";
@@ -21,9 +22,13 @@ export async function resumeRun(tx: Transaction, changed: Partial<Settings>): Pr
       await moveTo(tx, root, { kind: "merge" });
     }
   }
+  const switches = changed.agent !== undefined || changed.review_agent !== undefined;
+  if (changed.agent !== undefined) root.agent = definitionOf(tx.terms, changed.agent).name;
   await reopen(tx, root);
   for (const task of await tx.allTasks()) {
-    const isBlocked = [task.worker, ...task.reviewers].some(({ blockedBy }) => blockedBy !== null);
+    const isBlocked = [task.worker, ...task.reviewers].some(
+      ({ blockedBy, call }) => blockedBy !== null || (switches && call?.state === "held"),
+    );
     if (task.waiting?.on === "limit" || task.waiting?.on === "provider" || isBlocked)
       wake(tx, task);
   }

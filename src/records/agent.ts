@@ -11,6 +11,20 @@ export type CallState =
   | { id: string; state: "held"; decision: string }
   | { id: string; state: "waiting"; wait: CallWait };
 
+/** Where a conversation stands with the other program that holds it. */
+export interface Outside {
+  /** As `--agent` names it. */
+  name: string;
+  /** The program's own id for the conversation. */
+  id: string | null;
+  /** What the conversation with that id has cost. */
+  usd: number;
+  /** How many entries of our history it is known to have had. */
+  told: number;
+  /** A held call that a person has answered for, until the agent makes it again. */
+  answered: { id: string; decision: string } | null;
+}
+
 export interface Agent {
   /** Unique in its run, and safe in a file name. */
   id: string;
@@ -33,6 +47,8 @@ export interface Agent {
   /** Children whose questions it has heard, since it last waited. */
   asked: string[];
   verdict: Verdict | null;
+  /** Unset while its conversation is with the built-in agent. */
+  outside?: Outside;
 }
 
 export function newAgent(id: string, role: Role): Agent {
@@ -51,6 +67,15 @@ export function newAgent(id: string, role: Role): Agent {
     asked: [],
     verdict: null,
   };
+}
+
+export function newOutside(name: string): Outside {
+  return { name, id: null, usd: 0, told: 0, answered: null };
+}
+
+export function outsideOf({ id, outside }: Agent): Outside {
+  if (outside === undefined) throw new Error(`${id} is not an outside agent.`);
+  return outside;
 }
 
 export function attemptsOf(agent: Agent): Attempt[] {

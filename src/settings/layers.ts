@@ -1,11 +1,15 @@
 import { dirname, join, resolve } from "node:path";
 import type { Environment } from "../environment.ts";
+import { outsideAgentOf } from "../external/names.ts";
 import { readSettingsFile } from "./file.ts";
 import { defaultSettings, SETTING_KEYS } from "./flags.ts";
 import { expandTilde, SETTINGS_FILE, userSettingsFile } from "./home.ts";
 import type { Settings } from "./settings.ts";
 import { refuseUntrusted } from "./trust.ts";
 import { type Layer, nearestKey, validate } from "./validate.ts";
+
+/** Each is a program of several hundred megabytes, and often shares one subscription. */
+const OUTSIDE_JOBS = 2;
 
 export interface SettingsSources {
   /** From flags, or from a program that uses the library. */
@@ -48,13 +52,14 @@ export async function loadSettings(sources: SettingsSources): Promise<Settings> 
   const file = join(checkout, SETTINGS_FILE);
   const project = await fileLayer(file, env);
   refuseUntrusted(project.values, { file, own, ownFile });
-  return {
-    ...defaultSettings(),
+  const chosen = {
     ...own,
     ...validate(project),
     ...validate(environmentLayer(env, cwd)),
     ...settingsFromValues(given, cwd),
   };
+  const isOutside = outsideAgentOf(chosen, "worker") !== undefined;
+  return { ...defaultSettings(), ...(isOutside && { jobs: OUTSIDE_JOBS }), ...chosen };
 }
 
 /** An MCP client is another agent, so it is trusted no further than a checkout's file. */
