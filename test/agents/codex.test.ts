@@ -1,0 +1,3 @@
+import { workerCases } from "./worker-cases.ts";
+
+workerCases("codex");
