@@ -24,7 +24,7 @@ const BY_WORDS: readonly (readonly [FailureKind, RegExp])[] = [
 
 /** How errors begin that agents are known to give as their reply. */
 const ERROR_AS_REPLY =
-  /^(API Error\b|Invalid API key ·|Not logged in ·|You['’]ve (hit|reached) your .{0,20}limit|(Claude (AI )?)?usage limit reached|unexpected status \d{3}|stream disconnected before|exceeded retry limit|\{\s*"(type":\s*")?error")/i;
+  /^(API Error:|Invalid API key ·|Not logged in ·|You['’]ve (hit|reached) your .{0,20}limit|Claude (AI )?usage limit reached|unexpected status \d{3}|stream disconnected before|exceeded retry limit|\{\s*"(type":\s*")?error")/i;
 
 export function isErrorAsReply(text: string): boolean {
   return text.length <= LONGEST_ERROR && ERROR_AS_REPLY.test(text);

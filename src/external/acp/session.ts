@@ -1,6 +1,7 @@
 import {
   type ClientContext,
   client,
+  type NewSessionResponse,
   type PermissionOption,
   type PromptResponse,
   type RequestPermissionRequest,
@@ -85,7 +86,8 @@ export class Session {
         () => saved,
         () => null,
       ));
-    this.#id = loaded?.id ?? (await this.#agent.request("session/new", where)).sessionId;
+    this.#id =
+      loaded?.id ?? (await this.#agent.request<NewSessionResponse>("session/new", where)).sessionId;
     const { mode: modeId, cost } = this.#preset;
     if (loaded && cost === "conversation") this.#updates = new Updates(this.#turn, loaded.usd);
     if (modeId) await this.#agent.request("session/set_mode", { sessionId: this.#id, modeId });
@@ -103,7 +105,10 @@ export class Session {
     this.#prompting = prompting;
     this.#updates.reset();
     const prompt = [{ type: "text" as const, text }];
-    const asked = this.#agent.request("session/prompt", { sessionId: this.#id, prompt });
+    const asked = this.#agent.request<PromptResponse>("session/prompt", {
+      sessionId: this.#id,
+      prompt,
+    });
     this.#cancelForNews();
     try {
       const response = await Promise.race([asked, givenUp]).catch((error: unknown) => {
