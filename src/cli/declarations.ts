@@ -180,6 +180,28 @@ export const COMMANDS: readonly Declaration[] = [
     load: () => import("./commands/task.ts"),
   },
   {
+    usage: "watch",
+    group: "Panes",
+    summary: "put blocked panes in the inbox",
+    details:
+      "Watch a terminal multiplexer's panes until interrupted, and open a decision each time that an agent in one blocks. With --json, one record a line.",
+    options: {
+      "--backend <name>": "tmux, herdr or rex (required)",
+      "--server <socket>": "the server, if not the one that the backend's own command would use",
+    },
+    examples: ["muster watch --backend tmux", "muster watch --backend herdr --json"],
+    load: () => import("./commands/watch.ts"),
+  },
+  {
+    usage: "hooks <install|remove> <claude|codex>",
+    group: "Panes",
+    summary: "add Muster's hooks to an agent, or remove them",
+    details:
+      "Change your own settings for Claude Code or Codex, so that it reports to Muster when it waits for you. Your other settings and hooks stay.",
+    examples: ["muster hooks install claude", "muster hooks remove codex"],
+    load: () => import("./commands/hooks.ts"),
+  },
+  {
     usage: "report <STATUS>",
     group: "Panes",
     summary: "report a pane's state from any program",
@@ -203,6 +225,15 @@ export const COMMANDS: readonly Declaration[] = [
       "Read one hook event of Claude Code or Codex, from stdin or as JSON, and report the agent's state. It prints nothing and always exits 0. `muster hooks install` sets it up.",
     examples: ["muster hook claude < event.json"],
     load: () => import("./commands/hook.ts"),
+  },
+  {
+    usage: "mcp",
+    group: "Set up",
+    summary: "serve Muster's tools to an agent over MCP",
+    details:
+      "Serve MCP on stdin and stdout, so that an interactive agent can start and follow runs in this checkout. It cannot answer decisions.",
+    examples: ["muster mcp"],
+    load: () => import("./commands/mcp.ts"),
   },
   {
     usage: "demo",

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { RunEvent } from "../records/event.ts";
 import type { Muster } from "../views/api.ts";
 import type { RunView } from "../views/views.ts";
+import { Announcer } from "./announcer.ts";
 import { Asker } from "./asker.ts";
 import { EXIT, EXIT_OF_RUN } from "./exit.ts";
 import { type Invocation, screenOf, show } from "./invocation.ts";
@@ -22,12 +23,13 @@ interface Watching {
   since: number;
   signal: AbortSignal;
   asks: boolean;
+  announcer: Announcer;
 }
 
 async function watch(
   muster: Muster,
   first: RunView,
-  { screen, since, signal, asks }: Watching,
+  { screen, since, signal, asks, announcer }: Watching,
 ): Promise<RunView> {
   let run = first;
   let seenAt = Date.now();
@@ -49,6 +51,7 @@ async function watch(
   const onChange = (changed: RunView): void => {
     run = changed;
     seenAt = Date.now();
+    announcer.update(run);
     asker?.update(run.decisions);
   };
   const close = (): void => {
@@ -85,14 +88,18 @@ export async function follow(
   const screen = screenOf(invocation);
   const since = Date.now();
   const canAsk = asks && screen.canRedraw && hasKeyboard();
+  const announcer = new Announcer(screen, invocation.env);
   let id: string | undefined;
   const ended = await withMuster(invocation, async (muster, signal) => {
     const run = await begin(muster);
     id = run.run;
     signal.throwIfAborted();
     screen.lines(renderOpening(run, screen));
-    return watch(muster, run, { screen, since, signal, asks: canAsk });
-  });
+    announcer.update(run);
+    const left = await watch(muster, run, { screen, since, signal, asks: canAsk, announcer });
+    if (!signal.aborted) announcer.update(left);
+    return left;
+  }).finally(() => announcer.close());
   if (ended !== INTERRUPTED) {
     show(invocation, ended, render);
     return EXIT_OF_RUN[ended.status];

@@ -25,6 +25,7 @@ export function musterOf({ context, track, close }: Opened): Muster {
     answer: method(async () => (await import("./decide.ts")).answer),
     mode: method(async () => (await import("./mode.ts")).mode),
     report: method(async () => (await import("./report.ts")).report),
+    watch: method(async () => (await import("./watch.ts")).watch),
     land: method(async () => (await import("./land.ts")).land),
     rules: method(async () => (await import("./rules.ts")).rules),
     gc: method(async () => (await import("./gc.ts")).gc),

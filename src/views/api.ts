@@ -31,6 +31,14 @@ export interface Following {
   throughDecisions?: boolean;
 }
 
+export interface PaneFollowing {
+  signal?: AbortSignal;
+  /** Each pane as it is first seen, and then each change of its state. */
+  onRecord?: (record: PaneRecord) => void;
+  /** When the server is reached, with a null `trouble`, and when it is lost. */
+  onReach?: (reach: { server: string; trouble: string | null }) => void;
+}
+
 export interface Preview {
   /** With the model, the checks and the setup filled in where Muster chose them. */
   settings: Settings;
@@ -90,6 +98,8 @@ export interface Muster {
   mode(input?: { set?: string }): Promise<ModeView>;
   /** Takes a pane's state from the program in it. `blocked` opens a decision, once a block. */
   report(input: { status: string; pane: string; detail?: string }): Promise<PaneRecord>;
+  /** Watches the panes of `tmux`, `herdr` or `rex` until the signal aborts or Muster is closed. */
+  watch(input: { backend: string; server?: string }, following?: PaneFollowing): Promise<void>;
   /** This checkout's remembered rules, after the change if one is given. */
   rules(change?: { add?: string; accept?: string; remove?: string }): Promise<Rule[]>;
   /** Removes the files of runs that ended at least `olderThan` ago (by default `7d`). */

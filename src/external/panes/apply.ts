@@ -26,8 +26,10 @@ export async function applyRecord(store: Store, sighting: Sighting): Promise<App
     );
     // Most polls and hooks say nothing new, and need not wait for the disk.
     const foreseen = consider(seen, now);
-    const isSame = isDeepStrictEqual(foreseen.pane, seen ?? newPane(key, sighting.checkout));
-    if (isSame && foreseen.action !== "raise") return foreseen;
+    const isSame =
+      foreseen.action !== "raise" &&
+      isDeepStrictEqual(foreseen.pane, seen ?? newPane(key, sighting.checkout));
+    if (isSame || (seen === undefined && sighting.record.to === "gone")) return foreseen;
 
     const run = seen?.run ?? null;
     const change = async (writer: Writer): Promise<Applied | undefined> => {

@@ -1,6 +1,4 @@
 import { execFile } from "node:child_process";
-import { createInterface } from "node:readline";
-import type { Readable } from "node:stream";
 import { promisify } from "node:util";
 import type { Environment } from "../../environment.ts";
 import { REPLY_LIMIT_MS } from "./backend.ts";
@@ -9,13 +7,6 @@ export interface Program {
   file: string;
   args: string[];
   env: Environment;
-}
-
-/** The lines of a stream, kept from now on. */
-export function linesOf(input: Readable): AsyncIterableIterator<string> {
-  return createInterface({ input, crlfDelay: Infinity })[
-    Symbol.asyncIterator
-  ]() as AsyncIterableIterator<string>;
 }
 
 /** Undefined for a line that is not JSON. */
