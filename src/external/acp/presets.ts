@@ -48,8 +48,13 @@ export const PRESETS: Record<PresetName, Preset> = {
     argv: ["codex-acp"],
     install: "npm install -g @agentclientprotocol/codex-acp",
     login: "codex login",
-    // In its default mode a model of its own grants permissions.
-    variables: { INITIAL_AGENT_MODE: "read-only", NO_BROWSER: "1" },
+    variables: {
+      // In its default mode a model of its own grants permissions.
+      INITIAL_AGENT_MODE: "read-only",
+      // A login shell resets the PATH, which has `muster task` on it.
+      CODEX_CONFIG: JSON.stringify({ allow_login_shell: false }),
+      NO_BROWSER: "1",
+    },
     passEnv: ["OPENAI_API_KEY", "CODEX_API_KEY"],
     folders: (env) => [env.CODEX_HOME || inHome(env, ".codex")],
     failsWithoutUsage: true,
