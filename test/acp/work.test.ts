@@ -141,6 +141,19 @@ test("a usage limit pauses the run until it resets", async () => {
   expect((await muster(["log", "--json"])).stdout).toMatch(/"waitMs": ?200/);
 });
 
+test("a usage limit that lasts hours is sat out with no process, and its end is shown", async () => {
+  const { json, start } = makeMuster();
+  const agent = scriptedAgent([
+    [ELSE, { say: "You've hit your usage limit. Try again in 3 hours." }],
+  ]);
+  start(["run", "Greet", ...agent.flags]);
+  await until("it is prompted", () => agent.prompts().length > 0);
+  const endOfPause = async () => (await json(["status", "--all"])).runs[0].resumesAt;
+  const resumesAt = Date.parse(await until("it pauses", endOfPause));
+  expect(Math.round((resumesAt - Date.now()) / 3_600_000)).toBe(3);
+  expect(isRunning(agent.heard()[0].pid)).toBe(false);
+});
+
 test("at the step limit it is told to wrap up, and is ended if it does not", async () => {
   const { json } = makeMuster();
   const agent = scriptedAgent([[ELSE, ...Array(30).fill({ run: "true" })]]);
