@@ -35,7 +35,7 @@ export type Reply =
   /** Runs through the agent's own shell tool, with `more` added to that tool's arguments. */
   | { command: string; more?: object }
   | { tool: string; args: object }
-  | { status: number; message: string };
+  | { status: number; message: string; type?: string };
 
 /** Agents retry and send side requests, so a script chooses by content and never by order. */
 export type Script = (request: Request) => Reply | Promise<Reply>;
@@ -63,8 +63,8 @@ function toResponse(reply: Reply, agent: AgentName) {
   if ("text" in reply) return { content: reply.text };
   if ("tool" in reply) return call(reply.tool, reply.args);
   if ("status" in reply) {
-    const { status, message } = reply;
-    return { status, error: { message, type: "invalid_request_error" } };
+    const { status, message, type = "invalid_request_error" } = reply;
+    return { status, error: { message, type } };
   }
   const { name, args } = RECIPES[agent].shell(reply.command);
   return call(name, { ...args, ...reply.more });

@@ -6,7 +6,7 @@ import { type AgentName, RECIPES } from "./recipes.ts";
 /** Codex runs commands read-only. Its model is told to ask in this way for anything more. */
 const ESCALATED = { sandbox_permissions: "require_escalated", justification: "It writes." };
 
-export const made = ({ calls }: Request, text: string) => calls.some((call) => call.includes(text));
+const made = ({ calls }: Request, text: string) => calls.some((call) => call.includes(text));
 
 export async function makeWorker(agent: AgentName, script: Script) {
   const worker = await makeAgent(agent, script);
@@ -94,6 +94,24 @@ export function workerCases(agent: AgentName) {
 
     expect(made(requests[before], "echo first"), "its own conversation was loaded").toBe(true);
     expect(git("show", `${done.branch}:words.txt`)).toBe("first\nslow\nlast");
+    await nothingIsLeft();
+  });
+
+  test("a stop ends the command under way, and a message sets the agent going again", async () => {
+    const { json, git, running, until, run, nothingIsLeft } = await makeWorker(agent, (request) =>
+      request.heard.includes("Say hello instead")
+        ? (nextOf(request, "echo hello > greeting.txt") ?? { text: "Wrote it." })
+        : shell("touch begun.txt; sleep 600"),
+    );
+
+    await json(run("--no-review", "--detach"));
+    await until("the command runs", () => running().includes("sleep 600"));
+    expect(await json(["stop"])).toMatchObject({ status: "stopped" });
+    await nothingIsLeft();
+    await json(["send", "root", "Say hello instead"]);
+    const done = await json(["wait"]);
+
+    expect(git("diff", "--name-only", "main", done.branch)).toBe("begun.txt\ngreeting.txt");
     await nothingIsLeft();
   });
 
