@@ -42,6 +42,8 @@ export function realEffects({ store, home, env, ownModel, holder }: Surroundings
         return (await import("../model/connect.ts")).connectModel({ name, baseUrl, env });
       }),
     async outsideAgent(name) {
+      if (name.startsWith("pane:"))
+        return (await import("../external/pane-worker/pane-agent.ts")).paneAgent(name, env);
       return (await import("../external/acp/acp-agent.ts")).acpAgent(name, env);
     },
     policy: async (settings) => (await import("../policy/policy.ts")).createPolicy(env, settings),

@@ -1,0 +1,134 @@
+// The real terminal interfaces of Claude Code and Codex, in tmux and in the sandbox.
+import { renameSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { describe, expect, onTestFailed, test } from "vitest";
+import { decisionsAbout, eventsOf, paneIn } from "../pane-worker/joining.ts";
+import { writeFiles } from "../support/checkout.ts";
+import { makeAgent, type Request, type Script } from "./harness.ts";
+
+const PROGRAMS = {
+  claude: {
+    // By default a model of its own grants permissions.
+    files: { ".claude/settings.json": JSON.stringify({ permissions: { defaultMode: "default" } }) },
+    dialogs: { "Yes, I trust this folder": ["Down", "Enter"] },
+    prompt: "Do you want to proceed?",
+    toAsk: {},
+  },
+  codex: {
+    files: {},
+    dialogs: { "Trust this folder?": ["Enter"], "Use existing model": ["Down", "Enter"] },
+    prompt: "Would you like to run",
+    toAsk: { sandbox_permissions: "require_escalated", justification: "To go on." },
+  },
+};
+
+const made = ({ calls }: Request, word: string) => calls.some((call) => call.includes(word));
+
+describe.each(["claude", "codex"] as const)("pane:%s", (name) => {
+  const { files, dialogs, prompt, toAsk } = PROGRAMS[name];
+
+  async function begin(script: Script, ...flags: string[]) {
+    const muster = await makeAgent(name, script);
+    const { HOME } = muster.env;
+    writeFiles(HOME, files);
+    if (name === "claude") {
+      // As most users have it: in the home folder itself, which the sandbox makes read-only.
+      delete muster.env.CLAUDE_CONFIG_DIR;
+      renameSync(`${HOME}/.claude/.claude.json`, `${HOME}/.claude.json`);
+    }
+    const run = muster.start([
+      "run",
+      "Greet",
+      "--agent",
+      `pane:${name}`,
+      "--sandbox",
+      "on",
+      "--json",
+      ...flags,
+    ]);
+    let screen = "";
+    onTestFailed(() => console.error(screen, run.output));
+
+    /** Answers the next decision in its pane, and gives it. */
+    async function answer(words: string | RegExp) {
+      const [decision, ...others] = await decisionsAbout(muster, words);
+      expect(others).toEqual([]);
+      const pane = paneIn(decision.text);
+      await muster.until("the decision has closed", async () => {
+        screen = pane.screen();
+        const answers = Object.entries({ ...dialogs, [prompt]: ["Enter"] });
+        const isPermission = decision.text.includes("Bash");
+        const [shown, keys = []] = answers.find(([text]) => screen.includes(text)) ?? [];
+        for (const key of (shown === prompt) === isPermission ? keys : []) {
+          // Both programs ignore a key that comes just as a dialog opens.
+          await sleep(500);
+          pane.press(key);
+        }
+        const decisions = await muster.json(["inbox"]);
+        return decisions.every(({ id }) => id !== decision.id);
+      });
+      return decision;
+    }
+
+    await answer(/trust/i);
+    return { ...muster, run, answer };
+  }
+
+  test("its permission prompt raises one decision, and approved work is checked and lands", async () => {
+    const check = "grep -x hello greeting.txt || { echo misspelt-$((3 + 4)); exit 1; }";
+    const muster = await begin(
+      (request) => {
+        const word = request.heard.includes("misspelt-7") ? "hello" : "helo";
+        const command = `echo ${word} > greeting.txt`;
+        return made(request, command) ? { text: `Wrote ${word}.` } : { command, more: toAsk };
+      },
+      ...["--no-review", "--check", check],
+    );
+
+    await decisionsAbout(muster, "echo helo");
+    // Claude Code announces the same prompt again after six seconds.
+    await sleep(8000);
+    expect(await muster.answer("echo helo")).toMatchObject({ kind: "pane", task: "root" });
+    await muster.answer("echo hello");
+    const done = JSON.parse((await muster.run.done).stdout);
+
+    expect(done).toMatchObject({ status: "done", report: "Wrote hello." });
+    expect(done.tasks[0].receipt).toMatchObject({ sandboxed: true, checks: [{ exit: 0 }] });
+    expect(muster.git("show", `${done.branch}:greeting.txt`)).toBe("hello");
+    expect(made(muster.requests.at(-1), "echo helo"), "one conversation").toBe(true);
+    expect(await eventsOf(muster, "decision-opened"), "trust, and two commands").toHaveLength(3);
+    await muster.until("no process is left", () => muster.running().length === 0);
+  });
+
+  test("a crash leaves no process, and after a resume it works on and then reviews", async () => {
+    const slow = "echo hello > greeting.txt; sleep 600";
+    const verdict = "muster task verdict --result holds --reason Good";
+    const muster = await begin((request) => {
+      const command = request.who === "review:root" ? verdict : slow;
+      return made(request, command) ? { text: "Wrote it." } : { command, more: toAsk };
+    });
+    await muster.answer("sleep 600");
+    await muster.until("the command runs", () => muster.running().includes("sleep 600"));
+
+    await muster.run.kill("SIGKILL");
+    await muster.until("no process is left", () => muster.running().length === 0);
+    const resumed = muster.json(["resume"]);
+    await muster.answer(/trust/i);
+    if (name === "codex") await muster.answer("muster task verdict");
+    const done = await resumed;
+
+    expect(done.tasks[0].receipt.verdict).toBe("holds");
+    expect(muster.git("show", `${done.branch}:greeting.txt`)).toBe("hello");
+    await muster.until("no process is left", () => muster.running().length === 0);
+  });
+
+  test("a provider's error ends the attempt as an error", async () => {
+    const message = "The script refuses this request.";
+    const { run } = await begin(() => ({ status: 400, message }), "--no-review");
+
+    const failed = JSON.parse((await run.done).stdout);
+
+    expect(failed).toMatchObject({ status: "failed", branch: null, tasks: [{ outcome: "error" }] });
+    expect(failed.report).toContain(message);
+  });
+});
