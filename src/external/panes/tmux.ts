@@ -30,6 +30,8 @@ const FORMAT = [
   ...["pane_current_command", "session_name", "pane_current_path"].map(field),
 ].join("\t");
 
+const SUBSCRIBE = `refresh-client -B ${asArgument(`muster:%*:${FORMAT}`)}\n`;
+
 const LAYOUT_EVENT = /^%(sessions-changed|layout-change|(unlinked-)?window-(add|close))\b/;
 
 /** `socket` is the path of the server's socket, as the start of `$TMUX` gives it. */
@@ -52,7 +54,8 @@ export function tmuxBackend(socket: string, env: Environment): Backend {
       const sessions = [...new Set(panes.flatMap(({ workspace }) => workspace ?? []))];
       const listeners = sessions.map((session) => ({
         ...tmux("-C", "attach-session", "-E", "-f", "ignore-size,no-output", "-t", session),
-        input: `refresh-client -B ${asArgument(`muster:%*:${FORMAT}`)}\n`,
+        // A command sent earlier could run before the client has attached.
+        replyTo: (line: string) => (line.startsWith("%session-changed") ? SUBSCRIBE : undefined),
         isReady: (line: string) => /^%end \d+ \d+ 1$/.test(line),
         normalise: heardIn,
       }));
