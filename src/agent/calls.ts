@@ -4,6 +4,7 @@ import { isRefusal, MusterError } from "../errors.ts";
 import type { ToolCall, ToolResult } from "../model/history.ts";
 import { planIsOwed, proposePlan } from "../plan/approval.ts";
 import { startAttempt } from "../plan/attempts.ts";
+import { passOnQuestions } from "../plan/messages.ts";
 import { describePlan } from "../plan/plan-state.ts";
 import { park, waitIsOver } from "../plan/waits.ts";
 import { type Call, PASS } from "../policy/ruling.ts";
@@ -18,7 +19,6 @@ import type { WorkspaceTool } from "../tools/tool.ts";
 import { WORKSPACE_TOOLS } from "../tools/workspace-tools.ts";
 import { whatIsDue } from "./due.ts";
 import { answerToHold, dropHold, hold, ruleOn, withAnswer } from "./permission.ts";
-import { passOnOrAssume } from "./questions.ts";
 import { serveTaskCommand } from "./task-command.ts";
 import type { StoredTool, Turn } from "./turn.ts";
 
@@ -147,7 +147,7 @@ function continueWait(turn: Turn, call: ToolCall, wait: CallWait): Promise<void>
     if (await waitIsOver(tx, task, wait)) {
       return answer(tx, task, turn, call, { text: await endOfWait(tx, task, wait, hear) });
     }
-    await passOnOrAssume(tx, task);
+    await passOnQuestions(tx, task);
     park(tx, task, wait);
   });
 }

@@ -6,12 +6,11 @@ import { wordTasks } from "../plan/approval.ts";
 import { close } from "../plan/endings.ts";
 import { ruleText } from "../plan/house-rules.ts";
 import { post } from "../plan/inbox.ts";
-import { instruct } from "../plan/messages.ts";
+import { ask, instruct } from "../plan/messages.ts";
 import { taskSchema } from "../plan/task-schema.ts";
 import type { Task } from "../records/task.ts";
 import type { Transaction } from "../store/transaction.ts";
 import { firstLine } from "../text.ts";
-import { askOrAssume } from "./questions.ts";
 import type { StoredTool } from "./turn.ts";
 
 const text = z.string().refine((value) => value.trim() !== "", "is empty");
@@ -120,7 +119,7 @@ const askTool = tool({
         "Your last question is still open. Reply with no call to wait for it.",
       );
     }
-    await askOrAssume(tx, task, { to, text: question, options, recommended: recommended ?? null });
+    await ask(tx, task, { to, text: question, options, recommended: recommended ?? null });
     return { wait: { on: "answer" } };
   },
 });

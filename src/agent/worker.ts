@@ -6,6 +6,7 @@ import { parkForPlan, planIsOwed, proposePlan } from "../plan/approval.ts";
 import { endAttempt } from "../plan/attempts.ts";
 import { type BriefFacts, briefOf } from "../plan/brief.ts";
 import { close } from "../plan/endings.ts";
+import { passOnQuestions } from "../plan/messages.ts";
 import { describePlan } from "../plan/plan-state.ts";
 import { moveTo } from "../plan/stages.ts";
 import { childCanMove, park } from "../plan/waits.ts";
@@ -17,7 +18,6 @@ import { startConversation } from "./conversations.ts";
 import { modelOrPark } from "./obstacles.ts";
 import { PLAN_TOOLS } from "./plan-tools.ts";
 import { workerSystem, workerTools } from "./prompt.ts";
-import { passOnOrAssume } from "./questions.ts";
 import { converse } from "./step.ts";
 import { type Duties, lastReplyOf } from "./turn.ts";
 
@@ -89,7 +89,7 @@ async function takeReport(tx: Transaction, task: Task, report: string): Promise<
   const { attempt } = task.worker;
   if (await tx.hasMessage(task)) return;
   if (attempt.question !== null || (await childCanMove(tx, task))) {
-    await passOnOrAssume(tx, task);
+    await passOnQuestions(tx, task);
     return park(tx, task, { on: "message" });
   }
   if (planIsOwed(tx.terms))

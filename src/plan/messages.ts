@@ -10,6 +10,9 @@ import { post } from "./inbox.ts";
 import { withdrawCandidate } from "./stages.ts";
 import { withdrawDecision } from "./waits.ts";
 
+const ASSUME =
+  "Nobody can answer, since this run is unattended: assume, and say so in your report.";
+
 type Instruction = Extract<Message, { kind: "person" | "parent" }>;
 
 /** A message from a person or a parent, which also puts a worker that has ended back to work. */
@@ -71,6 +74,7 @@ export async function passOnQuestions(tx: Transaction, parent: Task): Promise<vo
 async function askPerson(tx: Transaction, task: Task, to: Addressee): Promise<void> {
   const { question } = task.worker.attempt;
   if (question === null) return;
+  if (tx.terms.settings.unattended) return answerQuestion(tx, task, ASSUME);
   const { text, options, recommended } = question;
   const request = { kind: "question", subject: task.id, to, text, options, recommended } as const;
   question.decision = (await openDecision(tx, task, request)).id;

@@ -1,4 +1,5 @@
 import type { Presence } from "../engine/presence.ts";
+import { needsModel } from "../external/names.ts";
 import { elapsedMs } from "../plan/limits.ts";
 import { describeWait } from "../plan/waits.ts";
 import type { Decision } from "../records/decision.ts";
@@ -74,7 +75,7 @@ export async function runView(
   const { model, check, budget, max_tokens, timeout } = terms.settings;
   return {
     ...(await runSummary(reader, presence, run)),
-    model: model ?? null,
+    model: needsModel(terms.settings) ? (model ?? null) : null,
     base: run.base,
     checks: check ?? [],
     checksInferred: terms.checksInferred,
