@@ -1,6 +1,6 @@
 // Usage: node scripts/build.mjs [folder] [--quick]
-// Bundles the command and the library into the folder (dist by default). --quick leaves out the
-// declarations.
+// Bundles the command, the library and the web board into the folder (dist by default). --quick
+// leaves out the declarations.
 import { execFileSync } from "node:child_process";
 import { mkdir, mkdtemp, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
@@ -8,6 +8,7 @@ import { dirname, join, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { build } from "esbuild";
+import { bundleApp } from "./build-app.mjs";
 
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
 const ENTRIES = { cli: "src/cli/main.ts", index: "src/index.ts" };
@@ -36,10 +37,12 @@ async function bundle(folder) {
   });
   const files = new Map(outputFiles.map(({ path, text }) => [relative(folder, path), text]));
   files.set("cli.js", `#!/usr/bin/env node\n${files.get("cli.js").replace(/^#!.*\n/, "")}`);
-  return files.set(NOTICES, await notices(metafile));
+  const app = await bundleApp(ROOT);
+  files.set(NOTICES, await notices({ ...metafile.outputs, ...app.outputs }));
+  return new Map([...files, ...app.files]);
 }
 
-async function notices({ outputs }) {
+async function notices(outputs) {
   const packages = Object.values(outputs)
     .flatMap(({ inputs }) => Object.keys(inputs))
     .flatMap((input) => input.match(/^.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? []);
@@ -107,9 +110,10 @@ async function writeOver(folder, files) {
 /** Only names that a build makes are removed, so the folder may hold other files. */
 async function removeStale(folder, files, quick) {
   const isChunk = (name) => /^[^/]+-[A-Z0-9]{8}\.js$/.test(name);
+  const isAsset = (name) => /^web\/assets\/[^/]+-[A-Z0-9]{8}\.\w+\.gz$/.test(name);
   const isDeclaration = (name) => !quick && /^types\/.+\.d\.ts$/.test(name);
   for (const name of await filesIn(folder)) {
-    const stale = !files.has(name) && (isChunk(name) || isDeclaration(name));
+    const stale = !files.has(name) && (isChunk(name) || isAsset(name) || isDeclaration(name));
     if (stale) await rm(join(folder, name), { force: true });
   }
 }

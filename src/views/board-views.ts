@@ -1,0 +1,90 @@
+// What the web board shows beyond `views.ts`. Times are milliseconds since 1970.
+import type { Usage } from "../model/usage.ts";
+import type { Outcome } from "../records/attempt.ts";
+import type { ModeView } from "../records/checkout.ts";
+import type { Role, RunEvent } from "../records/event.ts";
+import type { TaskSpec } from "../records/task.ts";
+import type { DecisionView, TaskView } from "./views.ts";
+
+export interface CheckoutView extends ModeView {
+  path: string;
+}
+
+export interface AskedDecision extends DecisionView {
+  /** The start of the ask that it serves. Null if no run started it. */
+  ask: string | null;
+}
+
+export interface Span {
+  /** `queue` is the wait to land, once the work has passed. */
+  kind: "work" | "wait" | "check" | "review" | "queue";
+  from: number;
+  /** Null while it goes on. */
+  to: number | null;
+  /** What a `wait` is for. */
+  on?: string;
+}
+
+export interface Lane {
+  task: string;
+  /** In order, and never overlapping. */
+  spans: Span[];
+}
+
+export interface Timeline {
+  /** The tasks that have started, in the order that they did. */
+  lanes: Lane[];
+  /** The last event that it covers. */
+  seq: number;
+}
+
+export interface AgentView {
+  id: string;
+  role: Role;
+  /** The outside program that it is. Null for the built-in agent. */
+  program: string | null;
+  outcome: Outcome | null;
+  steps: number;
+  usage: Usage;
+}
+
+export interface TaskDetail {
+  task: TaskView;
+  /** For `root`, the description is the ask. */
+  spec: TaskSpec;
+  /** Its worker's first message. Null until it starts. */
+  brief: string | null;
+  /** The worker, and then each reviewer. */
+  agents: AgentView[];
+  /** The newest checks that failed, oldest first. Those that passed are in the receipt. */
+  failedChecks: Extract<RunEvent, { kind: "check" }>[];
+  /** The newest verdicts, oldest first, whether or not the work held. */
+  verdicts: Extract<RunEvent, { kind: "verdict" }>[];
+}
+
+/** A long text is cut, with a mark. A result comes after its call, maybe on the next page. */
+export type TranscriptPart =
+  /** The brief, a message, or what a check found. */
+  | { kind: "told"; text: string }
+  | { kind: "said"; text: string }
+  | { kind: "thought"; text: string }
+  /** `text` says in a line what it does, and `input` holds its arguments, if they are known. */
+  | { kind: "call"; call: string; name: string; text: string; input: string | null }
+  | { kind: "result"; call: string; text: string; isError: boolean }
+  /** The agent's conversation starts anew here, as after a compaction. */
+  | { kind: "compacted" };
+
+export interface TranscriptEntry {
+  /** Rises along the transcript, from 1, maybe with gaps. An entry never changes. */
+  position: number;
+  parts: TranscriptPart[];
+}
+
+export interface TranscriptPage {
+  /** An outside agent's calls are only events. Positions hold within one source. */
+  source: "history" | "events";
+  /** Oldest first. */
+  entries: TranscriptEntry[];
+  /** Whether more lies in the direction that was read: later with `after`, and else earlier. */
+  hasMore: boolean;
+}
