@@ -76,8 +76,7 @@ export class Updates {
   #takeCall(update: ToolCallUpdate): void {
     const known = this.#merge(update);
     const { toolCallId, status } = known;
-    // A pending call's arguments may be yet to come, and its title with them.
-    if ((status ?? "pending") !== "pending" || hasArguments(known)) this.#start(known);
+    if ((status ?? "pending") !== "pending" || isDescribed(known)) this.#start(known);
     if (status === "completed" || status === "failed")
       this.end(toolCallId, { text: resultOf(known), isError: status === "failed" });
   }
@@ -108,6 +107,12 @@ export class Updates {
 
 function hasArguments({ rawInput }: Known): boolean {
   return Object.keys(rawInput ?? {}).length > 0;
+}
+
+/** A pending call's arguments may be yet to come. opencode first gives a command only its folder. */
+function isDescribed(known: Known): boolean {
+  if (known.kind !== "execute") return hasArguments(known);
+  return commandOf({ ...known, title: null }) !== undefined;
 }
 
 /** Gemini CLI gives a command only as the title. */
