@@ -8,8 +8,13 @@ import { makeAgent, type Request, type Script } from "./harness.ts";
 
 const PROGRAMS = {
   claude: {
-    // By default a model of its own grants permissions.
-    files: { ".claude/settings.json": JSON.stringify({ permissions: { defaultMode: "default" } }) },
+    // Without these a model of its own grants permissions, and it offers another renderer.
+    files: {
+      ".claude/settings.json": JSON.stringify({
+        permissions: { defaultMode: "default" },
+        tui: "default",
+      }),
+    },
     dialogs: { "Yes, I trust this folder": ["Down", "Enter"] },
     prompt: "Do you want to proceed?",
     toAsk: {},
@@ -54,13 +59,13 @@ describe.each(["claude", "codex"] as const)("pane:%s", (name) => {
       const [decision, ...others] = await decisionsAbout(muster, words);
       expect(others).toEqual([]);
       const pane = paneIn(decision.text);
+      const approval = decision.text.includes("Bash") && { [prompt]: ["Enter"] };
+      const answers = Object.entries({ ...dialogs, ...approval });
       await muster.until("the decision has closed", async () => {
         screen = pane.screen();
-        const answers = Object.entries({ ...dialogs, [prompt]: ["Enter"] });
-        const isPermission = decision.text.includes("Bash");
-        const [shown, keys = []] = answers.find(([text]) => screen.includes(text)) ?? [];
-        for (const key of (shown === prompt) === isPermission ? keys : []) {
-          // Both programs ignore a key that comes just as a dialog opens.
+        const [, keys = []] = answers.find(([text]) => screen.includes(text)) ?? [];
+        for (const key of keys) {
+          // A key that comes just as a dialog opens can be lost.
           await sleep(500);
           pane.press(key);
         }

@@ -92,8 +92,14 @@ async function launchOf(setting: Setting, conversation: string | undefined): Pro
     writable: [folder, ...(folders?.(env) ?? []), ...(files?.(env) ?? []).filter(existsSync)],
     passEnv,
   });
-  // The user's own `muster hook` then speaks of the same pane, and raises no second decision.
-  return { ...launch, env: { ...launch.env, ...paneVariables(stored.key) } };
+  const variables = {
+    // The user's own `muster hook` then speaks of the same pane, and raises no second decision.
+    ...paneVariables(stored.key),
+    // With a read-only home, Claude Code cannot save that a person trusted the workspace. A
+    // conversation shows that one did, and this keeps it from asking again.
+    ...(turn.shell.sandboxed && conversation !== undefined && { CLAUDE_CODE_SANDBOXED: "1" }),
+  };
+  return { ...launch, env: { ...launch.env, ...variables } };
 }
 
 /** The opening words keep a first `/` or `!` from being taken for one of the program's commands. */

@@ -27,7 +27,9 @@ export const COMMAND_LINES: Record<HookAgent, (start: Start) => Argv> = {
     return ["claude", "--settings", JSON.stringify(settings), ...resume, "--", prompt];
   },
   codex({ prompt, conversation, hook }) {
-    const options = codexHooks(hook).flatMap((setting) => ["-c", setting]);
+    // A login shell resets the PATH, which has `muster task` on it.
+    const settings = [...codexHooks(hook), "allow_login_shell=false"];
+    const options = settings.flatMap((setting) => ["-c", setting]);
     return conversation === undefined
       ? ["codex", ...options, "--", prompt]
       : ["codex", "resume", ...options, "--", conversation, prompt];
