@@ -2,7 +2,7 @@ import type { Addressee, Decision, DecisionKind } from "../records/decision.ts";
 import { isNews, type RunEvent } from "../records/event.ts";
 import type { Reader } from "../store/reader.ts";
 import type { Transaction } from "../store/transaction.ts";
-import { linkOf } from "./link.ts";
+import { linkOf, readAccess } from "./link.ts";
 
 const PAGE = 500;
 const LONE = "decision:";
@@ -27,7 +27,19 @@ export function notificationOf(decision: Decision): Notification {
   const { id, kind, to, text, checkout, run, task, options, recommended } = decision;
   const title = `Muster needs an answer: ${kind} ${id}`;
   const about = { id, kind, checkout, run, task, options, recommended };
-  return { event: "decision", to, title, text, link: linkOf(decision), ...about };
+  return { event: "decision", to, title, text, link: null, ...about };
+}
+
+/** A decision gets its addressee's own link to the board, once that has been started. */
+export async function withLink(notification: Notification, home: string): Promise<Notification> {
+  const access = notification.event === "decision" && (await readAccess(home));
+  return access ? { ...notification, link: linkOf(access, notification.to) } : notification;
+}
+
+/** A command that fails may repeat its input, and what it said goes into the run's log. */
+export function withoutToken(complaint: string, { link }: Notification): string {
+  const token = link && new URL(link).searchParams.get("token");
+  return token ? complaint.replaceAll(token, "[token]") : complaint;
 }
 
 /** The name of the cursor of a decision that has no run. No run's id has a colon. */

@@ -227,6 +227,20 @@ export const COMMANDS: readonly Declaration[] = [
     load: () => import("./commands/hook.ts"),
   },
   {
+    usage: "web",
+    group: "Look",
+    summary: "serve the web board",
+    details:
+      "Serve a board of every repository's runs on this machine's loopback address, until Ctrl-C. It prints two links: yours, and one for the product thinker that opens only their questions.",
+    options: {
+      "--port <number>": "the port, or 0 for any free one (default: 4780)",
+      "--public-url <url>": "the address of your own tunnel to that port, for the links",
+      "--new-tokens": "make new links, and end the old ones",
+    },
+    examples: ["muster web", "muster web --public-url https://board.example.com"],
+    load: () => import("./commands/web.ts"),
+  },
+  {
     usage: "mcp",
     group: "Set up",
     summary: "serve Muster's tools to an agent over MCP",
@@ -241,7 +255,8 @@ export const COMMANDS: readonly Declaration[] = [
     summary: "watch a run that needs no key",
     details:
       "Make a small repository in a temporary folder, and do a real run on it with a scripted model.",
-    examples: ["muster demo"],
+    options: { "--web": "show it on the web board too, and serve that until Ctrl-C" },
+    examples: ["muster demo", "muster demo --web"],
     load: () => import("./commands/demo.ts"),
   },
   {

@@ -27,6 +27,13 @@ export interface DueTask {
   wakeAt: number;
 }
 
+/** The first `limit` after a position, or else the last `limit` before one or before the end. */
+export interface Stretch {
+  after?: number;
+  before?: number;
+  limit: number;
+}
+
 export function parsed<T>(rows: readonly { data: string }[]): T[] {
   return rows.map((row) => JSON.parse(row.data) as T);
 }
@@ -119,6 +126,41 @@ export class Reader {
     return parsed(await query.where("seq", ">", after).orderBy("seq").limit(limit).execute());
   }
 
+  /** In the order read: oldest first with `after`, and else newest first. */
+  async taskEvents(
+    { run, id }: Task,
+    kinds: readonly RunEvent["kind"][],
+    { after, before, limit }: Stretch,
+  ): Promise<RunEvent[]> {
+    let query = this.db
+      .selectFrom("events")
+      .select("data")
+      .where("run", "=", run)
+      .where("task", "=", id)
+      // Quotes within a JSON string are escaped, so no text can match this.
+      .where((eb) => eb.or(kinds.map((kind) => eb("data", "like", `%"kind":"${kind}"%`))));
+    if (after !== undefined) query = query.where("seq", ">", after);
+    if (before !== undefined) query = query.where("seq", "<", before);
+    const order = after === undefined ? "desc" : "asc";
+    return parsed(await query.orderBy("seq", order).limit(limit).execute());
+  }
+
+  async historyLength(run: string, conversation: string): Promise<number> {
+    const query = this.#entriesOf(run, conversation).select("position").orderBy("position", "desc");
+    return ((await query.limit(1).executeTakeFirst())?.position ?? -1) + 1;
+  }
+
+  /** Those of a conversation from index `from` up to, but not including, `to`. */
+  async entries(run: string, conversation: string, from: number, to: number): Promise<Entry[]> {
+    const query = this.#entriesOf(run, conversation).select("data").orderBy("position");
+    return parsed(await query.where("position", ">=", from).where("position", "<", to).execute());
+  }
+
+  #entriesOf(run: string, conversation: string): SelectQueryBuilder<Schema, "entries", object> {
+    const query = this.db.selectFrom("entries").where("run", "=", run);
+    return query.where("conversation", "=", conversation);
+  }
+
   async findDecision(id: string): Promise<Decision | undefined> {
     const query = this.db.selectFrom("decisions").select("data").where("id", "=", id);
     return parsed<Decision>(await query.execute())[0];
@@ -136,6 +178,10 @@ export class Reader {
   async findCheckout(path: string): Promise<Checkout | undefined> {
     const query = this.db.selectFrom("checkouts").select("data").where("path", "=", path);
     return parsed<Checkout>(await query.execute())[0];
+  }
+
+  async checkouts(): Promise<Checkout[]> {
+    return parsed(await this.db.selectFrom("checkouts").select("data").orderBy("path").execute());
   }
 
   /** The number of the event after which the run has unsent news, if it has any. */

@@ -1,6 +1,7 @@
 import { makeSample } from "../../demo/sample.ts";
 import { ASK, CHECK, SCRIPT } from "../../demo/script.ts";
 import { scriptedModel } from "../../demo/scripted-model.ts";
+import { EXIT } from "../exit.ts";
 import { follow } from "../follow.ts";
 import { type Invocation, screenOf } from "../invocation.ts";
 import { renderResult } from "../render/outcome.ts";
@@ -13,18 +14,33 @@ function quoted(path: string): string {
   return /^[\w./-]+$/.test(path) ? path : `'${oneLine(path).replaceAll("'", "'\\''")}'`;
 }
 
-export default async function demo(invocation: Invocation): Promise<number> {
+export default async function demo(
+  invocation: Invocation,
+  { web }: { web?: boolean },
+): Promise<number> {
   const screen = screenOf(invocation);
-  const { bold, cyan, dim } = screen.style;
   const { checkout, home, env } = await makeSample(invocation.env);
   const model = scriptedModel(SCRIPT, screen.isTerminal ? MS_PER_WORD : 0);
+  const inSample = { ...invocation, cwd: checkout, env, model };
+  if (!web) return play(inSample, home);
+  const { serveUntilInterrupted } = await import("./web.ts");
+  return serveUntilInterrupted(inSample, { port: 0 }, async (url) => {
+    screen.lines([""]);
+    if ((await play(inSample, home)) === EXIT.interrupted) return;
+    screen.lines(["", `The board stays open until Ctrl-C: ${screen.style.cyan(url)}`]);
+  });
+}
+
+async function play(invocation: Invocation, home: string): Promise<number> {
+  const screen = screenOf(invocation);
+  const { bold, cyan, dim } = screen.style;
   screen.lines([
     `${bold("The model in this demo is scripted,")} so it needs no key and costs nothing.`,
     "The rest is real: the store, git, the shell, the check and the review step.",
     "",
   ]);
   const code = await follow(
-    { ...invocation, cwd: checkout, env, model },
+    invocation,
     (muster) => muster.start({ ask: ASK, settings: { check: [CHECK] } }),
     { render: renderResult },
   );
@@ -32,7 +48,7 @@ export default async function demo(invocation: Invocation): Promise<number> {
   screen.lines([
     "",
     "The sample repository is in a temporary folder, with a store of its own:",
-    ...[`cd ${quoted(checkout)}`, ...commands].map((command) => `  ${cyan(command)}`),
+    ...[`cd ${quoted(invocation.cwd)}`, ...commands].map((command) => `  ${cyan(command)}`),
     "",
     "For a real run, set a key such as ANTHROPIC_API_KEY, and in your repository:",
     `  ${cyan('muster run "fix the date bug"')}  ${dim("(muster doctor tests the set-up)")}`,

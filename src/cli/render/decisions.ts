@@ -3,12 +3,14 @@ import { linesOf, oneLine, revealed } from "../terminal/printable.ts";
 import type { Page } from "../terminal/style.ts";
 import { paragraphs } from "./fields.ts";
 
+type Linked = DecisionView & { link?: string };
+
 /** `bullet` marks each option, and `footer` says how to answer. */
 function renderDecision(
   decision: DecisionView,
   { style }: Page,
   bullet: (index: number) => string,
-  footer: string,
+  ...footer: string[]
 ): string[] {
   const { id, kind, run, task, to, text, options, recommended } = decision;
   const source = oneLine([run, task].filter(Boolean).join("/") || decision.checkout);
@@ -24,21 +26,22 @@ function renderDecision(
   const body = [...linesOf(revealed(text.replaceAll("\r\n", "\n"))), ...choices];
   return [
     `${style.yellow(`? ${id}`)}  ${kind} from ${source}${addressee}`,
-    ...[...body, footer].map((line) => `  ${line}`),
+    ...[...body, ...footer].map((line) => `  ${line}`),
   ];
 }
 
-export function renderDecisions(decisions: DecisionView[], page: Page): string[] {
+export function renderDecisions(decisions: Linked[], page: Page): string[] {
   const rendered = decisions.map((decision) => {
     const answer = decision.kind === "permission" ? "allow|deny" : '"..."';
     const command = page.style.cyan(`muster answer ${decision.id} ${answer}`);
-    return renderDecision(decision, page, () => "-", command);
+    const link = decision.link ? [`or on the web: ${oneLine(decision.link)}`] : [];
+    return renderDecision(decision, page, () => "-", command, ...link);
   });
   return paragraphs(...rendered);
 }
 
 /** Each checkout's decisions under its path. */
-export function renderDecisionsByCheckout(decisions: DecisionView[], page: Page): string[] {
+export function renderDecisionsByCheckout(decisions: Linked[], page: Page): string[] {
   const lists = [...new Set(decisions.map(({ checkout }) => checkout))].map((checkout) => {
     const own = decisions.filter((decision) => decision.checkout === checkout);
     return [page.style.bold(oneLine(checkout)), ...renderDecisions(own, page)];

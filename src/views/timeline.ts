@@ -1,0 +1,70 @@
+import type { Role, RunEvent } from "../records/event.ts";
+import type { Span, Timeline } from "./board-views.ts";
+
+type Doing = Pick<Span, "kind" | "on">;
+
+const DOING: Record<Role, Span["kind"]> = { worker: "work", reviewer: "review" };
+
+/** Who worked, waited and was checked when. `events` is a run's log from its start. */
+export function timelineOf(events: Iterable<RunEvent>): Timeline {
+  const lanes = new Map<string, Span[]>();
+  let last = { seq: 0, at: 0 };
+  for (const event of events) {
+    if (event.kind === "run-resumed") {
+      for (const spans of lanes.values()) leaveOut(spans, last.at, event.at);
+    } else if (event.task !== null) {
+      const spans = lanes.get(event.task) ?? [];
+      change(spans, doingAfter(event, openSpan(spans)), event.at);
+      if (spans.length > 0) lanes.set(event.task, spans);
+    }
+    last = event;
+  }
+  return { lanes: [...lanes].map(([task, spans]) => ({ task, spans })), seq: last.seq };
+}
+
+/** No event marks the end of a wait, so it ends at the next sign of work. */
+function doingAfter(event: RunEvent, now: Doing | undefined): Doing | undefined {
+  switch (event.kind) {
+    case "attempt-started":
+      return { kind: DOING[event.role] };
+    case "reply":
+    case "tool-started":
+    case "tool-ended":
+      return now?.kind === "wait" ? { kind: DOING[event.role] } : now;
+    case "attempt-ended":
+      return now?.kind === DOING[event.role] ? undefined : now;
+    case "waiting":
+      return now?.kind === "queue" ? now : { kind: "wait", on: event.on };
+    case "checking":
+      return { kind: "check" };
+    case "check":
+      return now && { kind: "check" };
+    case "accepted":
+      return { kind: "queue" };
+    case "sent-back":
+    case "task-ended":
+      return undefined;
+    default:
+      return now;
+  }
+}
+
+function openSpan(spans: Span[]): Span | undefined {
+  const span = spans.at(-1);
+  return span?.to === null ? span : undefined;
+}
+
+function change(spans: Span[], doing: Doing | undefined, at: number): void {
+  const open = openSpan(spans);
+  if (open?.kind === doing?.kind && open?.on === doing?.on) return;
+  if (open) open.to = at;
+  if (doing) spans.push({ ...doing, from: at, to: null });
+}
+
+/** Nobody worked between a run's last event and its resume. */
+function leaveOut(spans: Span[], from: number, to: number): void {
+  const open = openSpan(spans);
+  if (open === undefined || open.kind === "wait") return;
+  change(spans, undefined, from);
+  change(spans, { kind: open.kind }, to);
+}

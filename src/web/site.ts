@@ -1,0 +1,97 @@
+import { type Context as Exchange, Hono, type MiddlewareHandler } from "hono";
+import { HTTPException } from "hono/http-exception";
+import * as z from "zod";
+import { MusterError, messageOf } from "../errors.ts";
+import type { Context } from "../operations/context.ts";
+import type { Opened } from "../operations/open.ts";
+import { findTask } from "../operations/targets.ts";
+import { ROOT } from "../records/task.ts";
+import type { Failure } from "./api.ts";
+import {
+  boundedBodies,
+  facilitatorOnly,
+  forbidden,
+  type Guarded,
+  ownSiteOnly,
+  strictHeaders,
+  tokenHoldersOnly,
+} from "./guards.ts";
+import { pages } from "./pages.ts";
+import { type Asked, facilitatorRoutes, personalRoutes } from "./routes.ts";
+import { changeFeed, eventFeed, streamOf } from "./streams.ts";
+
+const STATUS = { input: 400, refused: 409, failed: 500 } as const;
+
+/** A request meets these in order, so a route below `facilitatorOnly` is closed to all others. */
+export function siteOf({ context, track }: Opened, publicUrl: URL | undefined): Hono<Guarded> {
+  const site = new Hono<Guarded>();
+  const add = (handlers: Record<string, (asked: Asked) => Promise<object>>): void => {
+    for (const [route, handle] of Object.entries(handlers)) {
+      const [method, path] = route.split(" ") as [string, string];
+      site.on(method, path, async (exchange) =>
+        exchange.json(await track(handle(await askedIn(exchange)))),
+      );
+    }
+  };
+  site.use(strictHeaders, notStored, ownSiteOnly(publicUrl));
+  site.route("/", pages);
+
+  site.use("/api/*", tokenHoldersOnly(context.home), boundedBodies);
+  add(personalRoutes(context));
+  site.get("/api/changes", async (exchange) => {
+    const [{ role }, run] = [exchange.var, exchange.req.query("run")];
+    if (run !== undefined && role !== "facilitator") throw forbidden();
+    return streamOf(context, exchange, await changeFeed(context, role, run));
+  });
+
+  site.use("/api/*", facilitatorOnly);
+  site.use("/api/runs/:run/*", existing(context));
+  site.use("/api/runs/:run/tasks/:task/*", existing(context));
+  add(facilitatorRoutes(context));
+  site.get("/api/runs/:run/events", async (exchange) => {
+    const { req } = exchange;
+    const after = req.header("last-event-id") || req.query("after") || "0";
+    return streamOf(context, exchange, await eventFeed(context, req.param("run"), after));
+  });
+
+  return site
+    .notFound((exchange) => exchange.json<Failure>({ error: "The board has no such route." }, 404))
+    .onError(failureOf);
+}
+
+const notStored: MiddlewareHandler = (exchange, next) => {
+  exchange.header("Cache-Control", "no-store");
+  return next();
+};
+
+function existing(context: Context): MiddlewareHandler {
+  return async ({ req }, next) => {
+    const target = `${req.param("run")}/${req.param("task") ?? ROOT}`;
+    await findTask(context, target).catch((error: unknown) => {
+      const isMissing = error instanceof MusterError && error.kind === "input";
+      throw isMissing ? new HTTPException(404, { message: error.message }) : error;
+    });
+    await next();
+  };
+}
+
+async function askedIn({ req, var: guarded }: Exchange<Guarded>): Promise<Asked> {
+  return { ...guarded, params: req.param(), query: req.query(), body: objectIn(await req.text()) };
+}
+
+function objectIn(body: string): Record<string, unknown> {
+  try {
+    return z.looseObject({}).parse(JSON.parse(body || "{}"));
+  } catch {
+    throw new MusterError("input", 'The body must be a JSON object, such as {"text": "yes"}.');
+  }
+}
+
+function failureOf(error: Error, exchange: Exchange<Guarded>): Response {
+  if (error instanceof HTTPException) return exchange.json({ error: error.message }, error.status);
+  const status = error instanceof MusterError ? STATUS[error.kind] : 500;
+  // The words of a fault can name paths on this machine.
+  const isTold = status === 400 || exchange.var.role === "facilitator";
+  const text = isTold ? messageOf(error) : "Muster could not do that. Tell whoever sent this link.";
+  return exchange.json({ error: text }, status);
+}
