@@ -2,10 +2,12 @@ import type { Environment } from "../environment.ts";
 import { MusterError } from "../errors.ts";
 import { installedAgents, presetOf, requireInstalled } from "../external/acp/installed.ts";
 import { isOutside, needsModel, outsideAgentsOf, PRESET_NAMES } from "../external/names.ts";
+import { programOf } from "../external/pane-worker/programs.ts";
 import { PROVIDERS, requireBaseUrl, requireKey } from "../model/providers.ts";
 import { definitionsOf, GENERAL } from "../plan/definitions.ts";
 import type { AgentDefinition, Terms } from "../records/run.ts";
 import type { TaskSpec } from "../records/task.ts";
+import type { Settings } from "../settings/settings.ts";
 import type { Context } from "./context.ts";
 
 export function requireAgents(terms: Pick<Terms, "settings" | "definitions">): void {
@@ -30,7 +32,7 @@ export async function requireModels(
 ): Promise<void> {
   const { model, worker_model, review_model, base_url, budget } = terms.settings;
   requireAgents(terms);
-  for (const name of outsideAgentsOf(terms.settings)) requireOutside(name, env, budget);
+  for (const name of outsideAgentsOf(terms.settings)) requireOutside(name, env, terms.settings);
   if (!needsModel(terms.settings)) return;
   if (model === undefined) throw new MusterError("input", waysToChoose(env));
   const modelsWith = (definitions: readonly AgentDefinition[]): string[] =>
@@ -58,8 +60,16 @@ export async function requireModels(
   }
 }
 
-function requireOutside(name: string, env: Environment, budget: number | undefined): void {
-  const reportsCost = !name.startsWith("pane:") && presetOf(name).cost !== undefined;
+function requireOutside(name: string, env: Environment, { budget, max_tokens }: Settings): void {
+  const isPane = name.startsWith("pane:");
+  if (isPane) programOf(name);
+  if (isPane && max_tokens !== undefined) {
+    throw new MusterError(
+      "input",
+      `The agent ${name} reports no tokens, so --max-tokens cannot be kept. Use --timeout.`,
+    );
+  }
+  const reportsCost = !isPane && presetOf(name).cost !== undefined;
   requireInstalled(name, env);
   if (budget === undefined || reportsCost) return;
   throw new MusterError(

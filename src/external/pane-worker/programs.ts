@@ -16,11 +16,9 @@ export interface Start {
 /** Each command line gives hooks to this one process, and leaves the user's settings as they are. */
 export const COMMAND_LINES: Record<HookAgent, (start: Start) => Argv> = {
   claude({ prompt, conversation, hook, folder }) {
-    // A version that does not know `Interrupt` stops at a warning about it.
-    const events = HOOK_EVENTS.claude.filter((event) => event !== "Interrupt");
     const handlers = [{ hooks: [{ type: "command", command: hook }] }];
     const settings = {
-      hooks: Object.fromEntries(events.map((event) => [event, handlers])),
+      hooks: Object.fromEntries(HOOK_EVENTS.claude.map((event) => [event, handlers])),
       permissions: { allow: ["Bash(muster task:*)"], additionalDirectories: [folder] },
     };
     const resume = conversation === undefined ? [] : [`--resume=${conversation}`];

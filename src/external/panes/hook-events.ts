@@ -11,7 +11,6 @@ const SHARED_EVENTS = [
   "PermissionRequest",
   "PostToolUse",
   "Stop",
-  "Interrupt",
   "SessionEnd",
 ];
 
@@ -25,7 +24,8 @@ export const HOOK_EVENTS: Record<HookAgent, readonly string[]> = {
     "ElicitationResult",
     "StopFailure",
   ],
-  codex: SHARED_EVENTS,
+  // A Claude Code that does not know `Interrupt` stops at a warning about it.
+  codex: [...SHARED_EVENTS, "Interrupt"],
 };
 
 const QUESTION_TOOLS = ["AskUserQuestion", "request_user_input"];
