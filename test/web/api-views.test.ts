@@ -1,0 +1,84 @@
+import { expect, onTestFinished, test } from "vitest";
+import { startConversation } from "../../src/agent/conversations.ts";
+import { transcript } from "../../src/operations/details.ts";
+import { openContext } from "../../src/operations/open.ts";
+import { conversationId, newOutside } from "../../src/records/agent.ts";
+import { timelineOf } from "../../src/views/timeline.ts";
+import { makeLibrary } from "../support/library.ts";
+import { bash, say, write } from "../support/model-server.ts";
+
+async function makeTranscript(steps) {
+  const { run, top, env } = await makeLibrary({ root: steps });
+  const { run: id } = await run();
+  const { context, close } = await openContext({ cwd: top, env });
+  onTestFinished(close);
+  const page = (query) => transcript.run(context, { task: `${id}/root`, ...query });
+  const change = (body) =>
+    context.engine.store.write(id, async (tx) => body(tx, await tx.task("root")));
+  /** Reads all of it in both directions, which must agree. */
+  const whole = async (query) => {
+    const [forward, backward] = [[], []];
+    for (let hasMore = true, entries = []; hasMore; forward.push(...entries))
+      ({ hasMore, entries } = await page({ ...query, after: forward.at(-1)?.position ?? 0 }));
+    for (let hasMore = true, entries = []; hasMore; backward.unshift(...entries))
+      ({ hasMore, entries } = await page({ ...query, before: backward[0]?.position }));
+    expect(backward).toEqual(forward);
+    return forward.flatMap(({ parts }) => parts);
+  };
+  return { page, change, whole };
+}
+
+test("pages run on across a compaction, and hold none of a provider's own fields", async () => {
+  const { change, whole, page } = await makeTranscript([bash("echo hi"), say("Done.")]);
+  await change(async (tx, { run, worker }) => {
+    await startConversation(tx, worker, { system: "", tools: [], brief: "Notes" });
+    const parts = [{ type: "reasoning", text: "Hm.", extra: { vendor: { signature: "s" } } }];
+    const conversation = await tx.conversation(run, conversationId(worker));
+    await tx.append(conversation, { role: "assistant", model: "m", parts });
+  });
+  for (const limit of [1, 4, 6]) {
+    const parts = await whole({ limit });
+    expect(parts.slice(1)).toEqual([
+      { kind: "call", call: parts[2].call, name: "bash", text: "echo hi", input: parts[1].input },
+      { kind: "result", call: parts[1].call, text: expect.stringContaining("hi"), isError: false },
+      { kind: "said", text: "Done." },
+      { kind: "compacted" },
+      { kind: "told", text: "Notes" },
+      { kind: "thought", text: "Hm." },
+    ]);
+  }
+  expect(await page({ after: 99 })).toMatchObject({ entries: [], hasMore: false });
+  await expect(page({ agent: "nobody" })).rejects.toThrow("root.worker");
+});
+
+test("the transcripts of outside agents come from their own events", async () => {
+  const { change, whole } = await makeTranscript([write("a.txt", "a"), say("Done.")]);
+  await change((_, { worker, reviewers }) => {
+    for (const agent of [worker, ...reviewers]) agent.outside = newOutside("codex");
+  });
+  for (const limit of [1, 100]) {
+    const gist = async (agent) => (await whole({ agent, limit })).map((it) => it.name ?? it.kind);
+    expect(await gist("root.worker")).toEqual(["write", "result", "said"]);
+    expect(await gist("root.reviewer-1")).toEqual(["verdict", "result"]);
+  }
+});
+
+test("a timeline shows waits, and leaves out the time that a run was interrupted", () => {
+  const role = "worker";
+  const events = [
+    [0, { kind: "attempt-started", role }],
+    [1, { kind: "waiting", on: "an answer" }],
+    [5, { kind: "tool-ended", role }],
+    [6, { kind: "reply", role }],
+    [20, { kind: "run-resumed", task: null }],
+    [21, { kind: "task-ended" }],
+    [22, { kind: "tool-ended", role }],
+  ].map(([at, event], index) => ({ task: "a", seq: index + 1, at, ...event }));
+  const spans = [
+    { kind: "work", from: 0, to: 1 },
+    { kind: "wait", on: "an answer", from: 1, to: 5 },
+    { kind: "work", from: 5, to: 6 },
+    { kind: "work", from: 20, to: 21 },
+  ];
+  expect(timelineOf(events)).toEqual({ lanes: [{ task: "a", spans }], seq: 7 });
+});
