@@ -1,0 +1,160 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { cost, duration, tokens } from "../../../cli/render/quantities.ts";
+import type { CheckoutView, Home, RunSummary } from "../../api.ts";
+import { useLive } from "../data/live.ts";
+import { api } from "../data/request.ts";
+import { runLink } from "../data/route.ts";
+import { StartForm } from "../run/start-form.tsx";
+import { Decisions } from "../ui/decision.tsx";
+import { folderName } from "../ui/names.ts";
+import { Empty, Missing } from "../ui/states.tsx";
+import { Badge, Meter, toneOf } from "../ui/status.tsx";
+import { Ago } from "../ui/time.tsx";
+
+const PAGE_RUNS = 50;
+
+interface WorkerLoad {
+  name: string;
+  slots: number;
+  tasks: string[];
+}
+
+export function HomePage(): VNode {
+  const [limit, setLimit] = useState(PAGE_RUNS);
+  const [isStarting, setStarting] = useState(false);
+  const { data, error } = useLive<Home & { workers?: WorkerLoad[] }>(
+    api`/home?limit=${limit}`,
+    "home",
+  );
+  if (data === null) return <Missing what="the runs" error={error} />;
+  const { runs, decisions, checkouts, workers = [] } = data;
+  const paths = [...new Set(runs.map(({ checkout }) => checkout))];
+  return (
+    <>
+      {decisions.length > 0 && (
+        <section class="stack">
+          <h1>Needs you</h1>
+          <Decisions decisions={decisions} />
+        </section>
+      )}
+      <section class="stack">
+        <header class="line">
+          <h1 class="grow">Runs</h1>
+          <a class="button" href={data.productThinkerUrl} target="_blank" rel="noreferrer">
+            Product thinker’s page
+          </a>
+          <button
+            type="button"
+            class="primary"
+            aria-expanded={isStarting}
+            onClick={() => setStarting(!isStarting)}
+          >
+            New run
+          </button>
+        </header>
+        {isStarting && <StartForm checkouts={checkouts} />}
+        {runs.length === 0 && (
+          <div class="card">
+            <Empty title="No runs yet">
+              Choose New run and say what you want done. It comes back as a checked branch.
+            </Empty>
+          </div>
+        )}
+        {paths.map((path) => (
+          <Repository
+            key={path}
+            path={path}
+            mode={checkouts.find((checkout) => checkout.path === path)}
+            runs={runs.filter(({ checkout }) => checkout === path)}
+          />
+        ))}
+        {runs.length >= limit && (
+          <button type="button" onClick={() => setLimit(limit + PAGE_RUNS)}>
+            Show older runs
+          </button>
+        )}
+      </section>
+      {workers.length > 0 && <Workers workers={workers} />}
+    </>
+  );
+}
+
+function Repository({
+  path,
+  mode,
+  runs,
+}: {
+  path: string;
+  mode?: CheckoutView;
+  runs: RunSummary[];
+}): VNode {
+  return (
+    <div class="card">
+      <header class="tools line repository">
+        <h2 class="cut">{folderName(path)}</h2>
+        <span class="cut grow muted small wide-only">{path}</span>
+        {mode && (
+          <span class={mode.waitingOn ? "badge warn" : "badge idle"}>
+            {mode.waitingOn ?? mode.mode}
+          </span>
+        )}
+      </header>
+      {runs.map((run) => (
+        <RunRow key={run.run} run={run} />
+      ))}
+    </div>
+  );
+}
+
+function RunRow({ run }: { run: RunSummary }): VNode {
+  const { done, total } = run.progress;
+  return (
+    <a class="row run-row" href={runLink(run.run)}>
+      <Badge status={run.status} />
+      <div class="about">
+        <p class="cut strong">{run.title}</p>
+        <p class="cut muted small">
+          {run.run} · <Ago at={run.startedAt} />
+          {run.landedOn
+            ? ` · landed on ${run.landedOn}`
+            : run.branch && <span class="toned good"> · ready to land</span>}
+        </p>
+      </div>
+      <div class="line small muted">
+        <span class="grow">
+          <Meter part={done} whole={total} tone={toneOf(run.status)} />
+        </span>
+        <span class="figure">
+          {done} of {total}
+        </span>
+      </div>
+      <span class="figure small">{cost(run.usage) || `${tokens(run.usage)} tokens`}</span>
+      <span class="figure small muted wide-only">{duration(run.elapsedMs)}</span>
+    </a>
+  );
+}
+
+function Workers({ workers }: { workers: WorkerLoad[] }): VNode {
+  return (
+    <section class="stack">
+      <h1>Workers</h1>
+      <div class="card">
+        {workers.map(({ name, slots, tasks }) => (
+          <div key={name} class="row worker-row">
+            <span class="cut strong">{name}</span>
+            <span class="cut muted small">{tasks.join(", ") || "Idle"}</span>
+            <div class="line small muted">
+              <span class="grow">
+                <Meter part={tasks.length} whole={slots} tone="accent" />
+              </span>
+              <span class="figure">
+                {tasks.length} of {slots}
+              </span>
+            </div>
+          </div>
+        ))}
+      </div>
+    </section>
+  );
+}

@@ -1,0 +1,25 @@
+import type { VNode } from "preact";
+import type { AskedDecision } from "../../api.ts";
+import type { Live } from "../data/live.ts";
+import { Decisions } from "../ui/decision.tsx";
+import { NotifyButton } from "../ui/notify-button.tsx";
+import { Empty, Missing } from "../ui/states.tsx";
+
+export function InboxPage({ inbox: { data, error } }: { inbox: Live<AskedDecision[]> }): VNode {
+  return (
+    <div class="narrow stack">
+      <header class="line">
+        <h1 class="grow">Inbox</h1>
+        <NotifyButton />
+      </header>
+      {data === null ? <Missing what="the inbox" error={error} /> : <Decisions decisions={data} />}
+      {data?.length === 0 && (
+        <div class="card">
+          <Empty title="Nothing needs you">
+            Questions, permissions and plans to approve will appear here.
+          </Empty>
+        </div>
+      )}
+    </div>
+  );
+}

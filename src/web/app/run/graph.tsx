@@ -1,0 +1,161 @@
+import type { VNode } from "preact";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import type { RunView, TaskView } from "../../api.ts";
+import { taskLink } from "../data/route.ts";
+import { Missing } from "../ui/states.tsx";
+import { Mark, toneOf } from "../ui/status.tsx";
+import { usePlaced } from "./placed.ts";
+import { type Box, type Link, NODE, type Placed } from "./shape.ts";
+import { taskLine } from "./task-line.ts";
+
+const PHONE_WIDTH = 700;
+/** Boxes this near the screen are drawn too, and scrolling draws again only this often. */
+const NEAR = 300;
+const ZOOM = { least: 0.4, leastFitted: 0.7, most: 1.4, step: 0.15 };
+
+export function PlanGraph({ run }: { run: RunView }): VNode {
+  const scroller = useRef<HTMLDivElement>(null);
+  const [screen, setScreen] = useState({ width: 0, height: 0 });
+  const [left, setLeft] = useState(0);
+  const [top, setTop] = useState(0);
+  const [chosenZoom, setZoom] = useState<number | null>(null);
+  useLayoutEffect(() => {
+    const element = scroller.current as HTMLElement;
+    const observer = new ResizeObserver(() =>
+      setScreen({ width: element.offsetWidth, height: element.offsetHeight }),
+    );
+    observer.observe(element);
+    return () => observer.disconnect();
+  }, []);
+  const downward = screen.width < PHONE_WIDTH;
+  const shape = useMemo(
+    () => run.tasks.map(({ id, parent, after }) => ({ id, parent, after })),
+    [run],
+  );
+  const tasks = useMemo(() => new Map(run.tasks.map((task) => [task.id, task])), [run]);
+  const { data: placed, error } = usePlaced({ tasks: shape, width: screen.width, downward });
+  const zoom =
+    chosenZoom ??
+    Math.max(downward ? 0.6 : ZOOM.leastFitted, Math.min(1, screen.width / (placed?.width ?? 1)));
+  const isNear = ({ x, y }: Box): boolean =>
+    x * zoom > left - 2 * NEAR &&
+    x * zoom < left + screen.width + 2 * NEAR &&
+    y * zoom > top - NEAR &&
+    y * zoom < top + screen.height + 2 * NEAR;
+  const scrolled = ({ scrollLeft, scrollTop }: HTMLElement): void => {
+    setLeft(scrollLeft - (scrollLeft % NEAR));
+    setTop(scrollTop - (scrollTop % NEAR));
+  };
+  return (
+    <div class="graph">
+      <div ref={scroller} class="scroll" onScroll={(event) => scrolled(event.currentTarget)}>
+        {placed === null ? (
+          <Missing what="the plan" error={error} />
+        ) : (
+          <div
+            class="extent"
+            style={{
+              width: `${Math.floor(placed.width * zoom)}px`,
+              height: `${placed.height * zoom}px`,
+            }}
+          >
+            <div class="drawing" style={{ transform: `scale(${zoom})` }}>
+              <Lines placed={placed} downward={downward} />
+              {placed.boxes.filter(isNear).map((box) => {
+                const task = tasks.get(box.id);
+                return task && <TaskBox key={box.id} run={run.run} task={task} box={box} />;
+              })}
+            </div>
+          </div>
+        )}
+      </div>
+      <div class="zoom line">
+        <button
+          type="button"
+          aria-label="Zoom out"
+          onClick={() => setZoom(Math.max(ZOOM.least, zoom - ZOOM.step))}
+        >
+          −
+        </button>
+        <button
+          type="button"
+          aria-label="Zoom in"
+          onClick={() => setZoom(Math.min(ZOOM.most, zoom + ZOOM.step))}
+        >
+          +
+        </button>
+      </div>
+    </div>
+  );
+}
+
+function TaskBox({ run, task, box }: { run: string; task: TaskView; box: Box }): VNode {
+  const style = {
+    left: `${box.x}px`,
+    top: `${box.y}px`,
+    width: `${NODE.width}px`,
+    height: `${NODE.height}px`,
+  };
+  return (
+    <a
+      class={`node ${toneOf(task.status)}`}
+      href={taskLink(run, task.id)}
+      title={task.title}
+      style={style}
+    >
+      <span class="line">
+        <Mark status={task.status} />
+        <span class="cut strong">{task.title}</span>
+      </span>
+      <span class="cut muted small">
+        {task.id} · {taskLine(task)}
+      </span>
+    </a>
+  );
+}
+
+function curve(from: Box, to: Box, downward: boolean): string {
+  const { width, height } = NODE;
+  if (downward) {
+    const [x1, y1, x2, y2] = [from.x + width / 2, from.y + height, to.x + width / 2, to.y];
+    return `M${x1} ${y1}C${x1} ${y1 + 24} ${x2} ${y2 - 24} ${x2} ${y2}`;
+  }
+  const [x1, y1, x2, y2] = [from.x + width, from.y + height / 2, to.x, to.y + height / 2];
+  return `M${x1} ${y1}C${x1 + 36} ${y1} ${x2 - 36} ${y2} ${x2} ${y2}`;
+}
+
+/** A dashed line goes from a task to one that it delegated, and an arrow to one that waits for it. */
+function Lines({ placed, downward }: { placed: Placed; downward: boolean }): VNode {
+  return useMemo(() => {
+    const boxes = new Map(placed.boxes.map((box) => [box.id, box]));
+    const line = ({ from, to, kind }: Link): VNode | undefined => {
+      const [start, end] = [boxes.get(from), boxes.get(to)];
+      return (
+        start &&
+        end && (
+          <path
+            class={kind}
+            d={curve(start, end, downward)}
+            marker-end={kind === "after" ? "url(#arrow)" : undefined}
+          />
+        )
+      );
+    };
+    return (
+      <svg width={placed.width} height={placed.height} aria-hidden="true">
+        <marker
+          id="arrow"
+          viewBox="0 0 6 6"
+          refX="6"
+          refY="3"
+          markerWidth="5"
+          markerHeight="5"
+          orient="auto"
+        >
+          <path d="M0 0l6 3-6 3z" />
+        </marker>
+        {placed.links.map(line)}
+      </svg>
+    );
+  }, [placed, downward]);
+}

@@ -1,0 +1,6 @@
+import type { TaskView } from "../../api.ts";
+
+/** What a task is doing, or how it ended. */
+export function taskLine({ activity, result, status }: TaskView): string {
+  return activity ?? result?.trim().split("\n", 1)[0] ?? status;
+}

@@ -1,0 +1,73 @@
+import type { VNode } from "preact";
+import { duration, shortDuration } from "../../../cli/render/quantities.ts";
+import type { RunView, Span, Timeline } from "../../api.ts";
+import { useLive } from "../data/live.ts";
+import { api } from "../data/request.ts";
+import { taskLink } from "../data/route.ts";
+import { Empty, Missing } from "../ui/states.tsx";
+import { useNow } from "../ui/time.tsx";
+import { Windowed } from "../ui/windowed.tsx";
+
+const SPANS: Record<Span["kind"], { word: string; look: string }> = {
+  work: { word: "Working", look: "accent" },
+  wait: { word: "Waiting", look: "idle waited" },
+  check: { word: "Checks", look: "check checked" },
+  review: { word: "Review", look: "good striped" },
+  queue: { word: "In the queue to land", look: "warn queued" },
+};
+
+export function RunTimeline({ run }: { run: RunView }): VNode {
+  const { data, error } = useLive<Timeline>(api`/runs/${run.run}/timeline`, "run");
+  const now = useNow(1000);
+  if (data === null) return <Missing what="the timeline" error={error} />;
+  if (data.lanes.length === 0) return <Empty title="No task has started" />;
+  const end = run.endedAt ?? now;
+  const whole = Math.max(1, end - run.startedAt);
+  const share = (ms: number): string => `${(100 * ms) / whole}%`;
+  const titles = new Map(run.tasks.map(({ id, title }) => [id, title]));
+  const bar = ({ kind, from, to, on }: Span): VNode => {
+    const ms = (to ?? end) - from;
+    const label = `${SPANS[kind].word}${on ? ` for ${on}` : ""}, ${shortDuration(ms)}`;
+    return (
+      <span
+        class={`span ${SPANS[kind].look}`}
+        role="img"
+        aria-label={label}
+        title={label}
+        style={{ left: share(from - run.startedAt), width: share(ms) }}
+      />
+    );
+  };
+  return (
+    <>
+      <div class="tools line wrap legend muted small">
+        {Object.values(SPANS).map(({ word, look }) => (
+          <span class="line">
+            <span class={`span ${look}`} />
+            {word}
+          </span>
+        ))}
+      </div>
+      <div class="row lane muted small">
+        <span>Task</span>
+        <span class="axis">
+          {[0, 1, 2, 3, 4].map((quarter) => (
+            <span>{(whole < 10_000 ? shortDuration : duration)((whole * quarter) / 4)}</span>
+          ))}
+        </span>
+      </div>
+      <div class="scroll">
+        <Windowed
+          items={data.lanes}
+          rowHeight={37}
+          row={({ task, spans }) => (
+            <a key={task} class="row lane" href={taskLink(run.run, task)}>
+              <span class="cut">{titles.get(task) ?? task}</span>
+              <span class="track">{spans.map(bar)}</span>
+            </a>
+          )}
+        />
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,30 @@
+export interface PatchLine {
+  kind: "file" | "hunk" | "added" | "removed" | "same";
+  text: string;
+  before?: number;
+  after?: number;
+}
+
+/** A git patch as lines to show, with their numbers in the old file and the new. */
+export function linesOfPatch(patch: string): PatchLine[] {
+  const lines: PatchLine[] = [];
+  let [before, after, inHunk] = [0, 0, false];
+  for (const text of patch.split("\n")) {
+    const hunk = text.match(/^@@ -(\d+)\S* \+(\d+)/);
+    if (text.startsWith("diff --git ")) {
+      inHunk = false;
+      lines.push({ kind: "file", text: text.match(/ "?b\/(.*?)"?$/)?.[1] ?? text });
+    } else if (hunk) {
+      [before, after, inHunk] = [Number(hunk[1]), Number(hunk[2]), true];
+      lines.push({ kind: "hunk", text });
+    } else if (!inHunk) {
+      if (/^(new|deleted|old|rename|Binary|GIT binary) /.test(text))
+        lines.push({ kind: "hunk", text });
+    } else if (text.startsWith("+")) lines.push({ kind: "added", text, after: after++ });
+    else if (text.startsWith("-")) lines.push({ kind: "removed", text, before: before++ });
+    else if (text.startsWith(" "))
+      lines.push({ kind: "same", text, before: before++, after: after++ });
+    else if (text !== "") lines.push({ kind: "hunk", text });
+  }
+  return lines;
+}

@@ -1,0 +1,156 @@
+import type { ComponentChildren, VNode } from "preact";
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import type { AgentView } from "../../api.ts";
+import { api } from "../data/request.ts";
+import { useAction } from "../ui/action.ts";
+import { Fold } from "../ui/fold.tsx";
+import { Markdown } from "../ui/markdown.tsx";
+import { Empty, Failure, Missing } from "../ui/states.tsx";
+import { Mark } from "../ui/status.tsx";
+import { Windowed } from "../ui/windowed.tsx";
+import { usePages } from "./pages.ts";
+import { type Row, rowsOf } from "./rows.ts";
+
+/** A message longer than this, such as the brief, starts folded. */
+const MOST_UNFOLDED = 400;
+const AT_END_PX = 40;
+
+export function Transcript({
+  run,
+  task,
+  agent,
+}: {
+  run: string;
+  task: string;
+  agent: AgentView;
+}): VNode {
+  const { pages, hasEarlier, error, loadEarlier } = usePages(
+    api`/runs/${run}/tasks/${task}/transcript?agent=${agent.id}`,
+  );
+  const earlier = useAction();
+  const rows = useMemo(() => rowsOf(pages ?? []), [pages]);
+  // Rows leave the document as they scroll away, so which are open is kept here.
+  const opened = useRef(new Set<string>()).current;
+  if (pages === null) return <Missing what="the transcript" error={error} />;
+  if (rows.every((page) => page.length === 0))
+    return <Empty title="Nothing yet">Its steps will appear here as it works.</Empty>;
+  return (
+    <Following>
+      {hasEarlier && (
+        <button type="button" disabled={earlier.busy} onClick={() => earlier.perform(loadEarlier)}>
+          Show earlier steps
+        </button>
+      )}
+      <Failure error={earlier.error} />
+      {rows.map((page, index) => (
+        <Windowed
+          key={rows.length - index}
+          items={page}
+          rowHeight={48}
+          row={(row) => <Step key={row.key} row={row} agent={agent} opened={opened} />}
+        />
+      ))}
+    </Following>
+  );
+}
+
+/** Stays at the end as rows come, until the person scrolls up or opens something. */
+function Following({ children }: { children: ComponentChildren }): VNode {
+  const scroller = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    const element = scroller.current as HTMLElement;
+    let [isFollowing, lastTop] = [true, 0];
+    element.onscroll = (): void => {
+      const { scrollTop, scrollHeight, clientHeight } = element;
+      isFollowing =
+        scrollHeight - scrollTop - clientHeight < AT_END_PX ||
+        (isFollowing && scrollTop >= lastTop);
+      lastTop = scrollTop;
+    };
+    element.onclick = (): void => {
+      isFollowing = element.scrollHeight === element.clientHeight;
+    };
+    const observer = new ResizeObserver(() => {
+      if (!isFollowing) return;
+      element.scrollTop = element.scrollHeight;
+      lastTop = element.scrollTop;
+    });
+    observer.observe(element.children[0] as Element);
+    return () => observer.disconnect();
+  }, []);
+  return (
+    <div ref={scroller} class="scroll">
+      <div class="transcript">{children}</div>
+    </div>
+  );
+}
+
+function Step({
+  row: { key, part, result },
+  agent,
+  opened,
+}: {
+  row: Row;
+  agent: AgentView;
+  opened: Set<string>;
+}): VNode {
+  const folded = (
+    label: ComponentChildren,
+    line: string,
+    texts: (string | null | undefined)[],
+  ): VNode => (
+    <Fold
+      open={opened.has(key)}
+      onToggle={(open) => (open ? opened.add(key) : opened.delete(key))}
+      summary={
+        <>
+          {label}
+          <span class="cut grow muted">{line.slice(0, 200)}</span>
+        </>
+      }
+    >
+      {texts.map((text) => text && <pre>{text}</pre>)}
+    </Fold>
+  );
+  const name = (word: string): VNode => <span class="strong">{word}</span>;
+  switch (part.kind) {
+    case "said":
+      return (
+        <div class="said">
+          <Markdown text={part.text} />
+        </div>
+      );
+    case "told":
+      if (part.text.startsWith("# "))
+        return folded(name("Brief"), part.text.slice(2).split("\n", 1).join(), [part.text]);
+      if (part.text.length > MOST_UNFOLDED) return folded(name("Told"), part.text, [part.text]);
+      return (
+        <div class="said told">
+          <p class="muted small">Told</p>
+          <p class="plain">{part.text}</p>
+        </div>
+      );
+    case "thought":
+      return folded(name("Thought"), part.text, [part.text]);
+    case "call": {
+      const unanswered = agent.outcome === null ? "running" : "stopped";
+      const mark = <Mark status={result ? (result.isError ? "failed" : "done") : unanswered} />;
+      return folded(
+        <>
+          {mark}
+          {name(part.name)}
+        </>,
+        withoutName(part),
+        [part.input ?? part.text, result?.text],
+      );
+    }
+    case "result":
+      return folded(name("Result"), part.text, [part.text]);
+    case "compacted":
+      return <p class="said muted small">The conversation was summarised here to make room.</p>;
+  }
+}
+
+function withoutName({ name, text }: { name: string; text: string }): string {
+  return text.startsWith(name) ? text.slice(name.length).replace(/^:? /, "") : text;
+}

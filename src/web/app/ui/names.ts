@@ -1,0 +1,3 @@
+export function folderName(path: string): string {
+  return path.split("/").at(-1) || path;
+}
