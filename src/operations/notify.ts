@@ -1,8 +1,11 @@
 import {
   loneDecisionOf,
+  type Notification,
   newsOf,
   notificationOf,
   takeNotification,
+  withLink,
+  withoutToken,
 } from "../attention/notifications.ts";
 import { send } from "../attention/sender.ts";
 import { systemClock } from "../clock.ts";
@@ -38,7 +41,7 @@ async function notifyOfRun(store: Store, run: string, env: Environment): Promise
       settings: tx.terms.settings,
     }));
     if (notification === undefined) return;
-    const text = await send(notification, { settings, env, home: homeOf(env) });
+    const text = await deliver(notification, settings, env);
     if (text) await store.write(run, (tx) => tx.log(null, { kind: "notice", text }));
   }
 }
@@ -50,5 +53,17 @@ async function notifyOfDecision(store: Store, decision: Decision, env: Environme
     await writer.removeCursor(newsOf(decision));
     return isUnsent;
   });
-  if (isOurs) await send(notificationOf(decision), { settings, env, home: homeOf(env) });
+  if (isOurs) await deliver(notificationOf(decision), settings, env);
+}
+
+/** Gives what went wrong with the addressee's command, if anything did. */
+async function deliver(
+  notification: Notification,
+  settings: Settings,
+  env: Environment,
+): Promise<string | undefined> {
+  const home = homeOf(env);
+  const linked = await withLink(notification, home);
+  const complaint = await send(linked, { settings, env, home });
+  return complaint && withoutToken(complaint, linked);
 }

@@ -62,17 +62,18 @@ export async function loadSettings(sources: SettingsSources): Promise<Settings> 
   return { ...defaultSettings(), ...(isOutside && { jobs: OUTSIDE_JOBS }), ...chosen };
 }
 
-/** An MCP client is another agent, so it is trusted no further than a checkout's file. */
+/** An MCP client or the web board is trusted no further than a checkout's file. */
 export async function refuseFromClient(
   values: Record<string, unknown>,
   env: Environment,
+  source = "an MCP call",
 ): Promise<void> {
   const ownFile = userSettingsFile(env);
   const own = {
     ...validate(await fileLayer(ownFile, env)),
     ...validate(environmentLayer(env, "/")),
   };
-  refuseUntrusted(values, { file: "an MCP call", own, ownFile });
+  refuseUntrusted(values, { file: source, own, ownFile });
 }
 
 /** Variables that are nearly a setting's. They cannot be errors: Muster sets others for agents. */

@@ -103,7 +103,7 @@ async function trusted({ env }: Context, settings: unknown = {}): Promise<unknow
   const { data } = z.looseObject({}).safeParse(settings);
   if (data === undefined)
     throw new MusterError("input", 'settings must be an object, such as {"budget": 5}.');
-  await refuseFromClient(data, env);
+  await refuseFromClient(data, env, "a request to the web board");
   return data;
 }
 

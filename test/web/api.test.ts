@@ -160,6 +160,17 @@ test("the product thinker sees, hears of and answers only their own questions", 
   expect(await answer()).toEqual({ code: 400, error: "This question no longer needs an answer." });
 });
 
+test("each person is notified with their own link, which stays out of the log", async () => {
+  const { json, muster, model, root, url, productThinkerUrl } = await makeBoard(TWO_QUESTIONS);
+  const flags = ["--notify", `tee ${root}/ours >&2; exit 1`];
+  flags.push("--notify-product-thinker", `tee ${root}/theirs >&2; exit 1`);
+  await json(["run", "Paint the shed", ...model.flags, "--sandbox", "off", ...flags], 4);
+  const log = async () => (await muster(["log", "--json"])).stdout;
+  await until("both failures are logged", async () => (await log()).split("[token]").length === 3);
+  const linkIn = (file) => JSON.parse(readFileSync(join(root, file), "utf8")).link;
+  expect([linkIn("ours"), linkIn("theirs")]).toEqual([url, productThinkerUrl]);
+});
+
 test("a request that is not in order gets a reason, and starts nothing", async () => {
   const { facilitator, url, top, root } = await makeBoard();
   const { json, request } = facilitator;
