@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { cost, diffSize, duration, tokens } from "../../../cli/render/quantities.ts";
-import { tokensOf } from "../../../model/usage.ts";
+import { NO_USAGE, tokensOf } from "../../../model/usage.ts";
 import type { RunView } from "../../api.ts";
 import { useLive } from "../data/live.ts";
 import { api } from "../data/request.ts";
@@ -94,7 +94,7 @@ function Totals({ run }: { run: RunView }): VNode {
       </div>
       <Spent
         name="Cost"
-        shown={cost(usage) || "Unknown"}
+        shown={cost(usage)}
         used={usage.usd ?? 0}
         limit={limits.budget}
         word={(usd) => `$${usd.toFixed(2)}`}
@@ -104,7 +104,7 @@ function Totals({ run }: { run: RunView }): VNode {
         shown={tokens(usage)}
         used={tokensOf(usage)}
         limit={limits.maxTokens}
-        word={(count) => count.toLocaleString("en")}
+        word={(count) => tokens({ ...NO_USAGE, input: count })}
       />
       <Spent
         name="Time"
@@ -131,7 +131,8 @@ function Spent({ name, shown, used, limit, word }: SpentProps): VNode {
       <dt>{name}</dt>
       <dd>
         <p>
-          <b>{shown}</b> <span class="muted">{limit === null ? "" : `of ${word(limit)}`}</span>
+          <b>{shown || "–"}</b> {!shown && <span class="muted">no price known</span>}{" "}
+          <span class="muted">{limit === null ? "" : `of ${word(limit)}`}</span>
         </p>
         {limit !== null && (
           <Meter part={used} whole={limit} tone={used >= 0.9 * limit ? "warn" : "accent"} />

@@ -4,14 +4,15 @@ import type { RunView, TaskView } from "../../api.ts";
 import { taskLink } from "../data/route.ts";
 import { Missing } from "../ui/states.tsx";
 import { Mark, toneOf } from "../ui/status.tsx";
+import { Lines } from "./lines.tsx";
 import { usePlaced } from "./placed.ts";
-import { type Box, type Link, NODE, type Placed } from "./shape.ts";
+import { type Box, NODE } from "./shape.ts";
 import { taskLine } from "./task-line.ts";
 
 const PHONE_WIDTH = 700;
 /** Boxes this near the screen are drawn too, and scrolling draws again only this often. */
 const NEAR = 300;
-const ZOOM = { least: 0.4, leastFitted: 0.7, most: 1.4, step: 0.15 };
+const ZOOM = { least: 0.4, leastFitted: 0.8, most: 1.4, step: 0.15 };
 
 export function PlanGraph({ run }: { run: RunView }): VNode {
   const scroller = useRef<HTMLDivElement>(null);
@@ -35,8 +36,22 @@ export function PlanGraph({ run }: { run: RunView }): VNode {
   const tasks = useMemo(() => new Map(run.tasks.map((task) => [task.id, task])), [run]);
   const { data: placed, error } = usePlaced({ tasks: shape, width: screen.width, downward });
   const zoom =
-    chosenZoom ??
-    Math.max(downward ? 0.6 : ZOOM.leastFitted, Math.min(1, screen.width / (placed?.width ?? 1)));
+    chosenZoom ?? Math.max(ZOOM.leastFitted, Math.min(1, screen.width / (placed?.width ?? 1)));
+  useLayoutEffect(() => {
+    const root = placed?.boxes[0];
+    if (!root) return;
+    const [x, y] = [root.x + NODE.width / 2, root.y + NODE.height / 2];
+    scroller.current?.scrollTo(x * zoom - screen.width / 2, y * zoom - screen.height / 2);
+  }, [placed === null]);
+  const zoomBy = (step: number): void => {
+    const element = scroller.current as HTMLElement;
+    const next = Math.min(ZOOM.most, Math.max(ZOOM.least, zoom + step));
+    const kept = (start: number, size: number): number =>
+      ((start + size / 2) * next) / zoom - size / 2;
+    const [x, y] = [kept(element.scrollLeft, screen.width), kept(element.scrollTop, screen.height)];
+    setZoom(next);
+    requestAnimationFrame(() => element.scrollTo(x, y));
+  };
   const isNear = ({ x, y }: Box): boolean =>
     x * zoom > left - 2 * NEAR &&
     x * zoom < left + screen.width + 2 * NEAR &&
@@ -70,18 +85,10 @@ export function PlanGraph({ run }: { run: RunView }): VNode {
         )}
       </div>
       <div class="zoom line">
-        <button
-          type="button"
-          aria-label="Zoom out"
-          onClick={() => setZoom(Math.max(ZOOM.least, zoom - ZOOM.step))}
-        >
+        <button type="button" aria-label="Zoom out" onClick={() => zoomBy(-ZOOM.step)}>
           −
         </button>
-        <button
-          type="button"
-          aria-label="Zoom in"
-          onClick={() => setZoom(Math.min(ZOOM.most, zoom + ZOOM.step))}
-        >
+        <button type="button" aria-label="Zoom in" onClick={() => zoomBy(ZOOM.step)}>
           +
         </button>
       </div>
@@ -112,50 +119,4 @@ function TaskBox({ run, task, box }: { run: string; task: TaskView; box: Box }):
       </span>
     </a>
   );
-}
-
-function curve(from: Box, to: Box, downward: boolean): string {
-  const { width, height } = NODE;
-  if (downward) {
-    const [x1, y1, x2, y2] = [from.x + width / 2, from.y + height, to.x + width / 2, to.y];
-    return `M${x1} ${y1}C${x1} ${y1 + 24} ${x2} ${y2 - 24} ${x2} ${y2}`;
-  }
-  const [x1, y1, x2, y2] = [from.x + width, from.y + height / 2, to.x, to.y + height / 2];
-  return `M${x1} ${y1}C${x1 + 36} ${y1} ${x2 - 36} ${y2} ${x2} ${y2}`;
-}
-
-/** A dashed line goes from a task to one that it delegated, and an arrow to one that waits for it. */
-function Lines({ placed, downward }: { placed: Placed; downward: boolean }): VNode {
-  return useMemo(() => {
-    const boxes = new Map(placed.boxes.map((box) => [box.id, box]));
-    const line = ({ from, to, kind }: Link): VNode | undefined => {
-      const [start, end] = [boxes.get(from), boxes.get(to)];
-      return (
-        start &&
-        end && (
-          <path
-            class={kind}
-            d={curve(start, end, downward)}
-            marker-end={kind === "after" ? "url(#arrow)" : undefined}
-          />
-        )
-      );
-    };
-    return (
-      <svg width={placed.width} height={placed.height} aria-hidden="true">
-        <marker
-          id="arrow"
-          viewBox="0 0 6 6"
-          refX="6"
-          refY="3"
-          markerWidth="5"
-          markerHeight="5"
-          orient="auto"
-        >
-          <path d="M0 0l6 3-6 3z" />
-        </marker>
-        {placed.links.map(line)}
-      </svg>
-    );
-  }, [placed, downward]);
 }

@@ -1,5 +1,13 @@
 import { Graph, layout } from "@dagrejs/dagre";
-import { type Box, type Link, NODE, type Placed, type Shape } from "./shape.ts";
+import {
+  type Box,
+  type Line,
+  type Link,
+  NODE,
+  type Placed,
+  type Point,
+  type Shape,
+} from "./shape.ts";
 
 const GAP = 20;
 const MARGIN = 24;
@@ -41,14 +49,20 @@ function placeGroup(ids: Set<string>, links: Link[], downward: boolean): Placed 
     const { x, y } = graph.node(id);
     return { id, x: x - NODE.width / 2, y: y - NODE.height / 2 };
   });
+  const lines = links.map(({ from, to, kind }): Line => {
+    // Every other point of dagre's lies between two ranks, where the curve needs none.
+    const bends: Point[] = graph.edge(from, to).points.slice(1, -1);
+    const gaps = bends.filter((_, index) => index % 2 === 1);
+    return { kind, points: [graph.node(from), ...gaps, graph.node(to)] };
+  });
   const { width, height } = graph.graph();
-  return { width, height, boxes, links };
+  return { width, height, boxes, lines };
 }
 
 /** Lays each group out alone, and then sets the groups in rows like words on a page. */
 export function place(shape: Shape): Placed {
   const links = linksOf(shape);
-  const whole: Placed = { width: 0, height: 0, boxes: [], links };
+  const whole: Placed = { width: 0, height: 0, boxes: [], lines: [] };
   let [left, top] = [MARGIN, MARGIN];
   for (const ids of groupsOf(
     shape.tasks.map(({ id }) => id),
@@ -62,7 +76,10 @@ export function place(shape: Shape): Placed {
     if (left > MARGIN && left + group.width + MARGIN > shape.width) {
       [left, top] = [MARGIN, whole.height - MARGIN + GAP];
     }
-    whole.boxes.push(...group.boxes.map(({ id, x, y }) => ({ id, x: x + left, y: y + top })));
+    const moved = ({ x, y }: Point): Point => ({ x: x + left, y: y + top });
+    for (const box of group.boxes) whole.boxes.push({ id: box.id, ...moved(box) });
+    for (const { kind, points } of group.lines)
+      whole.lines.push({ kind, points: points.map(moved) });
     whole.width = Math.max(whole.width, left + group.width + MARGIN);
     whole.height = Math.max(whole.height, top + group.height + MARGIN);
     left += group.width + GAP;

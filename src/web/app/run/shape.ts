@@ -10,21 +10,30 @@ export interface Shape {
   downward: boolean;
 }
 
+export interface Point {
+  x: number;
+  y: number;
+}
+
 export interface Link {
   from: string;
   to: string;
   kind: "delegated" | "after";
 }
 
-export interface Box {
+export interface Line {
+  kind: Link["kind"];
+  /** The middles of its two boxes, and between them of each gap that it takes through a rank. */
+  points: Point[];
+}
+
+export interface Box extends Point {
   id: string;
-  x: number;
-  y: number;
 }
 
 export interface Placed {
   width: number;
   height: number;
   boxes: Box[];
-  links: Link[];
+  lines: Line[];
 }

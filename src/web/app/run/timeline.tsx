@@ -49,10 +49,10 @@ export function RunTimeline({ run }: { run: RunView }): VNode {
         ))}
       </div>
       <div class="row lane muted small">
-        <span>Task</span>
+        <span class="wide-only">Task</span>
         <span class="axis">
           {[0, 1, 2, 3, 4].map((quarter) => (
-            <span>{(whole < 10_000 ? shortDuration : duration)((whole * quarter) / 4)}</span>
+            <span>{(whole < 20_000 ? shortDuration : duration)((whole * quarter) / 4)}</span>
           ))}
         </span>
       </div>

@@ -90,7 +90,7 @@ function Decision({ decision }: { decision: DecisionView & { ask?: string | null
         <span class="grow" />
         <Ago at={decision.openedAt} />
       </header>
-      {ask && <p class="cut muted small">{ask}</p>}
+      {ask && <p class="cut muted small">{ask.split("\n", 1)}</p>}
       <Answer decision={decision} />
     </article>
   );

@@ -1,0 +1,258 @@
+import { gzipSync } from "node:zlib";
+import type { Browser } from "playwright-core";
+import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
+import {
+  bash,
+  call,
+  hang,
+  inTurn,
+  say,
+  startModel,
+  verdict,
+  write,
+} from "../support/model-server.ts";
+import { makeMuster, until } from "../support/muster.ts";
+import { needs } from "../support/needs.ts";
+import { launchChromium } from "./chromium.mjs";
+
+const { describe, test } = needs("chromium");
+
+let browser: Browser;
+
+async function serve(muster, port = "0") {
+  const server = muster.start(["web", "--port", port, "--json"]);
+  await until("the board is served", () => server.output.stdout.includes("}"));
+  return { server, ...JSON.parse(server.output.stdout) };
+}
+
+/** A board with one run, and a browser that fails the test on a script error or an outside request. */
+async function openBoard(scripts, ask, flags = []) {
+  const model = await startModel(scripts);
+  const muster = makeMuster();
+  const [board, { run }] = await Promise.all([
+    serve(muster),
+    muster.json(["run", ask, "--detach", ...model.flags, ...flags]),
+  ]);
+  const context = await browser.newContext();
+  const faults = [];
+  context.setDefaultTimeout(30_000);
+  context.on("weberror", (error) => faults.push(error.error().message));
+  context.on(
+    "console",
+    (message) => /Content.Security/i.test(message.text()) && faults.push(message.text()),
+  );
+  context.on(
+    "request",
+    (request) =>
+      new URL(request.url()).origin === new URL(board.url).origin || faults.push(request.url()),
+  );
+  onTestFinished(async () => {
+    await context.close();
+    expect(faults).toEqual([]);
+  });
+  return { ...board, model, muster, run, context, page: await context.newPage() };
+}
+
+/** A step that the model holds back until `release` is called. */
+function held(answer) {
+  const gate = { release: () => {} };
+  const released = new Promise((resolve) => {
+    gate.release = () => resolve(answer);
+  });
+  return { step: () => released, release: gate.release };
+}
+
+const sees = (page, text) => page.getByText(text).first().waitFor();
+const press = (page, name, role = "button") => page.getByRole(role, { name }).first().click();
+
+describe("the board in a browser", () => {
+  beforeAll(async () => {
+    browser = await launchChromium();
+  });
+  afterAll(() => browser?.close());
+
+  test("it follows a run from its plan to its landing, and first loads under 200 kB", async () => {
+    const tasks = [
+      { id: "first", title: "Write the greeting", description: "Put it in hello.txt." },
+      { id: "second", title: "Read it over", description: "Only read.", after: ["first"] },
+    ];
+    const plan = held(call("delegate", { tasks }));
+    const work = held(write("hello.txt", "Hello there\n"));
+    const scripts = {
+      root: [plan.step],
+      first: [work.step],
+      "review:root": [verdict("holds", "It greets.")],
+    };
+    const { page, url, run, muster } = await openBoard(scripts, "Greet people", [
+      "--check",
+      "cat hello.txt",
+    ]);
+    const loaded = [];
+    page.on("response", (response) => response.url().includes("/api/") || loaded.push(response));
+    await page.goto(url);
+    await press(page, "Greet people", "link");
+    await page.locator(".node").waitFor();
+    const sizes = await Promise.all(
+      loaded.map(async (response) => gzipSync(await response.body()).length),
+    );
+    expect(sizes.length).toBeGreaterThan(3);
+    expect(sizes.reduce((sum, size) => sum + size)).toBeLessThan(200_000);
+
+    plan.release();
+    await page.getByRole("link", { name: "Pending Read it over" }).waitFor();
+    await press(page, "Running Write the greeting", "link");
+    await sees(page, "Put it in hello.txt.");
+    work.release();
+    await page.locator("summary", { hasText: "hello.txt" }).click();
+    await sees(page, "Hello there");
+    await press(page, "Diff", "link");
+    await sees(page, "+Hello there");
+
+    await press(page, run, "link");
+    await press(page, "Timeline", "link");
+    await page
+      .getByRole("img", { name: /^Review/ })
+      .first()
+      .waitFor();
+    await press(page, /^Land$/);
+    await sees(page, "landed on main");
+    expect(muster.read("hello.txt")).toBe("Hello there\n");
+    await page.goto(new URL(`/#/runs/${run}/tasks/root/receipt`, url).href);
+    await sees(page, "It greets.");
+    await sees(page, "Hello there");
+  });
+
+  test("each person answers their own question, in one browser", async () => {
+    const start = held(
+      call("ask", {
+        question: "Which database?",
+        options: ["SQLite", "Postgres"],
+        recommended: "SQLite",
+      }),
+    );
+    const root = [start.step, call("ask", { question: "May guests pay?", to: "product-thinker" })];
+    const { page, context, url, productThinkerUrl, model } = await openBoard(
+      { root },
+      "Build a shop",
+    );
+    await page.addInitScript(() => {
+      window.notified = [];
+      window.Notification = class {
+        static permission = "granted";
+        constructor(_title, { body }) {
+          window.notified.push(body);
+        }
+      };
+    });
+    await page.goto(`${url}#/inbox`);
+    await sees(page, "Nothing needs you");
+    const thinker = await context.newPage();
+    await thinker.goto(productThinkerUrl);
+    await sees(thinker, "No questions right now");
+    expect(page.url() + thinker.url()).not.toContain("token");
+
+    start.release();
+    await until("the title counts it", async () => (await page.title()).startsWith("(1)"));
+    expect(await page.evaluate(() => window.notified)).toEqual(["Which database?"]);
+    await Promise.all([page.reload(), thinker.reload()]);
+    await sees(thinker, "No questions right now");
+    await press(page, "SQLite Recommended");
+
+    await sees(thinker, "May guests pay?");
+    await sees(thinker, "Build a shop");
+    await thinker.getByLabel("Your answer").fill("Only by card");
+    await thinker.keyboard.press("Enter");
+    await sees(thinker, "Thank you");
+    const last = await until("the worker hears", () => model.of("root")[2]);
+    expect(last.heard).toMatch(/SQLite[\s\S]*Only by card/);
+
+    await page.goto(new URL("/?token=wrong", url).href);
+    await sees(page, "This link does not work");
+    await page.reload();
+    await sees(page, "Build a shop");
+  });
+
+  test("after a drop, a transcript goes on with nothing missed or doubled", async () => {
+    const step = (number) => ({ ...bash("true"), text: `Step ${number}.` });
+    const [second, fourth] = [held(step(2)), held(step(4))];
+    const root = [step(1), second.step, step(3), fourth.step, hang];
+    const { page, url, run, server, muster, model } = await openBoard({ root }, "Count");
+    await page.goto(`${url}#/runs/${run}/tasks/root`);
+    await sees(page, "Step 1.");
+    await server.kill();
+    await sees(page, "Disconnected");
+    second.release();
+    await until("it has gone on unseen", () => model.of("root")[3]);
+    await serve(muster, new URL(url).port);
+    await page.getByText("Disconnected").waitFor({ state: "detached" });
+    await sees(page, "Step 3.");
+    fourth.release();
+    await sees(page, "Step 4.");
+    expect(await page.locator(".transcript .prose").allTextContents()).toEqual(
+      [1, 2, 3, 4].map((number) => `Step ${number}.`),
+    );
+  });
+
+  test("a person stops a run, resumes it, sends it a message, and starts another", async () => {
+    const again = held(bash("true"));
+    const { page, url, run, model } = await openBoard(
+      { root: [inTurn(hang, again.step)] },
+      "Think",
+    );
+    await page.goto(`${url}#/runs/${run}/tasks/root`);
+    await until("it is at work", () => model.of("root")[0]);
+    await press(page, "Stop");
+    await press(page, "Resume");
+    await until("it is at work again", () => model.of("root")[1]);
+    await page.getByLabel("Message to the worker").fill("Use tabs");
+    await page.keyboard.press("Control+Enter");
+    await sees(page, "Sent.");
+    again.release();
+    await until("it hears", () => model.of("root").some(({ heard }) => heard.includes("Use tabs")));
+
+    await press(page, "Runs", "link");
+    await press(page, "New run");
+    await page.getByLabel("What should be done?").fill("Think again");
+    await page.getByLabel("Model").fill("nonsense");
+    await press(page, "Start the run");
+    expect(await page.getByRole("alert").textContent()).toContain("nonsense");
+    expect(await page.getByLabel("What should be done?").inputValue()).toBe("Think again");
+  });
+
+  test("markup from a person or an agent is shown as text", async () => {
+    const tag = '<img src=x onerror="window.ran=1"><script>window.ran=1</script>';
+    const text = `${tag}\n\n**bold** [bad](javascript:window.ran=1) [data](data:text/html,x) ![picture](/x.png) [good](https://example.com/)`;
+    const root = [
+      { ...write("page.html", tag), text },
+      call("delegate", { tasks: [{ id: "child", title: tag, description: text }] }),
+      call("ask", { question: text, options: [tag], to: "product-thinker" }),
+    ];
+    const { page, url, run, productThinkerUrl } = await openBoard(
+      { root, child: [say(text)] },
+      tag,
+    );
+    const places = [
+      "inbox",
+      "",
+      `runs/${run}`,
+      `runs/${run}/diff`,
+      `runs/${run}/tasks/child`,
+      `runs/${run}/tasks/root`,
+    ];
+    for (const address of [productThinkerUrl, ...places.map((place) => `${url}#/${place}`)]) {
+      await page.goto(address);
+      await sees(page, tag);
+      await page.locator("strong", { hasText: "bold" }).first().waitFor();
+      await page
+        .getByText(/^Loading/)
+        .first()
+        .waitFor({ state: "detached" });
+      expect(await page.locator("#app img, #app script, [onerror]").count()).toBe(0);
+      const links = await page
+        .locator(".prose a")
+        .evaluateAll((all) => all.map(({ href }) => href));
+      expect(new Set(links)).toEqual(new Set(["https://example.com/"]));
+      expect(await page.evaluate(() => window.ran)).toBeUndefined();
+    }
+  });
+});
