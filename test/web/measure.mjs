@@ -1,6 +1,7 @@
 // Usage: node test/web/measure.mjs [folder for screenshots]
 // Measures the app alone: a stand-in server gives it 1,000 tasks and a 5,000-step transcript, and
-// announces a change four times a second, while each view is scrolled for 240 frames.
+// announces a change four times a second, while each view is scrolled for 120 frames.
+// Frame times suffer on a busy machine; the processor time of the page's thread much less.
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { join } from "node:path";
@@ -93,7 +94,7 @@ async function scrollAndTime() {
   const step = scroller.scrollTop > 0 ? -40 : 40;
   const frames = [];
   let last = await new Promise(requestAnimationFrame);
-  while (frames.length < 240) {
+  while (frames.length < 120) {
     scroller.scrollTop += step;
     const now = await new Promise(requestAnimationFrame);
     frames.push(Math.round(now - last));
@@ -101,7 +102,7 @@ async function scrollAndTime() {
   }
   frames.sort((a, b) => a - b);
   const elements = document.querySelectorAll("*").length;
-  return { medianMs: frames[120], p95Ms: frames[228], worstMs: frames[239], elements };
+  return { medianMs: frames[60], p95Ms: frames[114], worstMs: frames[119], elements };
 }
 
 const VIEWS = {
@@ -127,7 +128,12 @@ for (const [view, shown] of Object.entries(VIEWS)) {
   }
   if (process.argv[2])
     await page.screenshot({ path: join(process.argv[2], `${view.replaceAll("/", "-")}.png`) });
-  results[view] = { shownMs, ...(await page.evaluate(scrollAndTime)) };
+  const devtools = await page.context().newCDPSession(page);
+  await devtools.send("Performance.enable", { timeDomain: "threadTicks" });
+  const timed = await page.evaluate(scrollAndTime);
+  const { metrics } = await devtools.send("Performance.getMetrics");
+  const busy = metrics.find(({ name }) => name === "TaskDuration").value;
+  results[view] = { shownMs, ...timed, cpuMsPerFrame: Number(((busy * 1000) / 120).toFixed(1)) };
   await page.close();
 }
 console.table(results);

@@ -131,7 +131,7 @@ function Spent({ name, shown, used, limit, word }: SpentProps): VNode {
       <dt>{name}</dt>
       <dd>
         <p>
-          <b>{shown || "–"}</b> {!shown && <span class="muted">no price known</span>}{" "}
+          {shown ? <b>{shown}</b> : <span class="muted">No price is known</span>}{" "}
           <span class="muted">{limit === null ? "" : `of ${word(limit)}`}</span>
         </p>
         {limit !== null && (

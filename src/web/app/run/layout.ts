@@ -37,6 +37,8 @@ function groupsOf(ids: string[], links: Link[]): Set<string>[] {
 }
 
 function placeGroup(ids: Set<string>, links: Link[], downward: boolean): Placed {
+  if (links.length === 0)
+    return { ...NODE, boxes: [...ids].map((id) => ({ id, x: 0, y: 0 })), lines: [] };
   const graph = new Graph();
   const spacing = downward
     ? ({ rankdir: "TB", ranksep: 40 } as const)

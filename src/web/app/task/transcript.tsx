@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { useMemo, useRef } from "preact/hooks";
 import type { AgentView } from "../../api.ts";
 import { api } from "../data/request.ts";
 import { useAction } from "../ui/action.ts";
@@ -8,12 +8,12 @@ import { Markdown } from "../ui/markdown.tsx";
 import { Empty, Failure, Missing } from "../ui/states.tsx";
 import { Mark } from "../ui/status.tsx";
 import { Windowed } from "../ui/windowed.tsx";
+import { Following } from "./following.tsx";
 import { usePages } from "./pages.ts";
 import { type Row, rowsOf } from "./rows.ts";
 
 /** A message longer than this, such as the brief, starts folded. */
 const MOST_UNFOLDED = 400;
-const AT_END_PX = 40;
 
 export function Transcript({
   run,
@@ -35,7 +35,7 @@ export function Transcript({
   if (rows.every((page) => page.length === 0))
     return <Empty title="Nothing yet">Its steps will appear here as it works.</Empty>;
   return (
-    <Following>
+    <Following pages={pages.length}>
       {hasEarlier && (
         <button type="button" disabled={earlier.busy} onClick={() => earlier.perform(loadEarlier)}>
           Show earlier steps
@@ -51,37 +51,6 @@ export function Transcript({
         />
       ))}
     </Following>
-  );
-}
-
-/** Stays at the end as rows come, until the person scrolls up or opens something. */
-function Following({ children }: { children: ComponentChildren }): VNode {
-  const scroller = useRef<HTMLDivElement>(null);
-  useLayoutEffect(() => {
-    const element = scroller.current as HTMLElement;
-    let [isFollowing, lastTop] = [true, 0];
-    element.onscroll = (): void => {
-      const { scrollTop, scrollHeight, clientHeight } = element;
-      isFollowing =
-        scrollHeight - scrollTop - clientHeight < AT_END_PX ||
-        (isFollowing && scrollTop >= lastTop);
-      lastTop = scrollTop;
-    };
-    element.onclick = (): void => {
-      isFollowing = element.scrollHeight === element.clientHeight;
-    };
-    const observer = new ResizeObserver(() => {
-      if (!isFollowing) return;
-      element.scrollTop = element.scrollHeight;
-      lastTop = element.scrollTop;
-    });
-    observer.observe(element.children[0] as Element);
-    return () => observer.disconnect();
-  }, []);
-  return (
-    <div ref={scroller} class="scroll">
-      <div class="transcript">{children}</div>
-    </div>
   );
 }
 
