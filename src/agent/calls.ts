@@ -1,5 +1,6 @@
 import type { Hear } from "../engine/line.ts";
 import { shellIn } from "../engine/places.ts";
+import { snapshotOrLast } from "../engine/workspace.ts";
 import { isRefusal, MusterError } from "../errors.ts";
 import type { ToolCall, ToolResult } from "../model/history.ts";
 import { planIsOwed, proposePlan } from "../plan/approval.ts";
@@ -10,7 +11,7 @@ import { park, waitIsOver } from "../plan/waits.ts";
 import { type Call, PASS } from "../policy/ruling.ts";
 import type { CallWait } from "../records/agent.ts";
 import { isLive } from "../records/attempt.ts";
-import { agentOf, type Task } from "../records/task.ts";
+import { agentOf, filesOf, type Task } from "../records/task.ts";
 import type { Transaction } from "../store/transaction.ts";
 import { clip, paragraphs } from "../text.ts";
 import { bash } from "../tools/bash.ts";
@@ -105,7 +106,13 @@ async function run(turn: Turn, call: ToolCall, tool: WorkspaceTool, input: unkno
   const result = await tool.run(input, { shell, signal, callId: `${conversation.id}.${call.id}` });
   const wasCut = signal.aborted && result.isError;
   const saved = wasCut ? { ...result, text: paragraphs(result.text, UNKNOWN) } : result;
-  await lease.record((tx, task) => answer(tx, task, turn, call, saved));
+  // Another machine must be able to rebuild what this result describes.
+  const mustPush = lease.run.remote !== undefined && duties.role === "worker" && !tool.readsOnly;
+  const snapshot = mustPush ? await snapshotOrLast(lease) : undefined;
+  await lease.record((tx, task) => {
+    if (snapshot !== undefined) filesOf(task).snapshot = snapshot;
+    return answer(tx, task, turn, call, saved);
+  });
   signal.throwIfAborted();
 }
 

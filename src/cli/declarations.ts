@@ -276,6 +276,16 @@ export const COMMANDS: readonly Declaration[] = [
     load: () => import("./commands/doctor.ts"),
   },
   {
+    usage: "worker",
+    group: "Set up",
+    summary: "work on the runs of a shared store",
+    details:
+      "Advance the tasks of runs that were started with --remote, on the PostgreSQL store that MUSTER_DATABASE_URL names. SIGTERM finishes each step and hands the work over.",
+    options: { "--jobs <count>": "how many tasks to advance at once (default: 8)" },
+    examples: ["MUSTER_DATABASE_URL=postgres://db.example.com/muster muster worker --jobs 4"],
+    load: () => import("./commands/worker.ts"),
+  },
+  {
     usage: "gc",
     group: "Set up",
     summary: "free disk space",

@@ -18,6 +18,8 @@ export interface ThisProcess {
   /** Processes with the same value can see each other's ids. */
   machine: string;
   pid: number;
+  /** Its host and `MUSTER_HOME`. Processes with the same value share their workspaces. */
+  home: string;
   isRunning(pid: number): boolean;
 }
 

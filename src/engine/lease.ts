@@ -19,6 +19,8 @@ interface Seen {
 /** The right to take a task's steps. It covers its worker, its checks and its reviewers. */
 export class Lease {
   readonly engine: Engine;
+  /** Set once another holder is found to have taken it over. */
+  isLost = false;
   readonly #number: number;
   readonly #epoch: number;
   readonly #ending = new AbortController();
@@ -32,23 +34,28 @@ export class Lease {
     this.#epoch = seen.task.epoch;
   }
 
-  /** `inherited` says that another process held it last, and may have left processes running. */
+  /** `inherited` says that another process held it last, and may have left processes running. `moved` says that it was on another machine. */
   static take(
     engine: Engine,
     run: string,
     id: string,
-  ): Promise<{ lease: Lease; inherited: boolean } | "already-driven" | "nothing-due"> {
+  ): Promise<
+    { lease: Lease; inherited: boolean; moved: boolean } | "already-driven" | "nothing-due"
+  > {
     const me = engine.presence.id;
     return engine.store.write(run, async (tx) => {
       const task = await tx.task(id);
       const { number, holder, lastHolder } = task.lease;
       if (task.stage.kind === "pending" || task.stage.kind === "ended") return "nothing-due";
       if (holder !== me && (await engine.presence.isAlive(tx, holder))) return "already-driven";
-      task.lease = { number: number + 1, holder: me, lastHolder: me };
+      const home = tx.run.remote && engine.process.home;
+      const moved = task.lease.home !== undefined && task.lease.home !== home;
+      if (moved && task.files !== null) task.files.workspace = "absent";
+      task.lease = { number: number + 1, holder: me, lastHolder: me, home };
       // Whatever it waited for is looked at afresh.
       Object.assign(task, { wakeAt: tx.now, waiting: null });
       const lease = new Lease(engine, { run: tx.run, terms: tx.terms, task });
-      return { lease, inherited: lastHolder !== null && lastHolder !== me };
+      return { lease, moved, inherited: lastHolder !== null && lastHolder !== me };
     });
   }
 
@@ -123,6 +130,7 @@ export class Lease {
   async #fenced<T>(tx: Transaction, body: Body<T>): Promise<{ result: T; seen: Seen }> {
     const task = await tx.task(this.task.id);
     if (task.lease.number !== this.#number || task.lease.holder === null) {
+      this.isLost = task.lease.number !== this.#number;
       this.abort();
       throw new Superseded();
     }

@@ -8,6 +8,8 @@ const EXPIRY_MS = 10_000;
 export class Presence {
   readonly id: string;
   readonly #effects: Effects;
+  /** Set by a worker, to how many tasks it advances at once. */
+  slots: number | null = null;
   #users = 0;
   #renewing: { first: Promise<void>; stop: AbortController } | undefined;
 
@@ -39,6 +41,11 @@ export class Presence {
     return holder.machine !== process.machine || process.isRunning(holder.pid);
   }
 
+  /** Lets others take over now, rather than when this holder would expire. */
+  withdraw(): Promise<void> {
+    return this.vouchFor(this.id, this.#effects.process.pid, 0);
+  }
+
   #startRenewing(): { first: Promise<void>; stop: AbortController } {
     const stop = new AbortController();
     const keepRenewing = async (): Promise<void> => {
@@ -59,12 +66,11 @@ export class Presence {
   }
 
   /** Makes a holder on this machine count as alive for a while: this one, or one that it started. */
-  vouchFor(id: string, pid: number): Promise<void> {
+  vouchFor(id: string, pid: number, forMs = EXPIRY_MS): Promise<void> {
     const { store, process } = this.#effects;
-    const holder = { id, machine: process.machine, pid };
+    const holder = { id, machine: process.machine, pid, home: process.home, slots: this.slots };
     return store.writeShared(
-      async (writer) =>
-        writer.saveHolder({ ...holder, expiresAt: (await writer.time()) + EXPIRY_MS }),
+      async (writer) => writer.saveHolder({ ...holder, expiresAt: (await writer.time()) + forMs }),
       { quiet: true },
     );
   }

@@ -1,3 +1,4 @@
+import { isRefusal } from "../errors.ts";
 import { post } from "../plan/inbox.ts";
 import { startFromLine } from "../plan/stages.ts";
 import { branchOf } from "../records/run.ts";
@@ -9,8 +10,8 @@ import type { Lease } from "./lease.ts";
 import { build, type Place, type SetupResult } from "./places.ts";
 
 const REBUILT =
-  "Your workspace was rebuilt from saved work. Ignored files and background jobs from before are " +
-  "gone. Look at the files before you rely on what you remember of them.";
+  "Ignored files and background jobs from before are gone. Look at the files before you rely on " +
+  "what you remember of them.";
 
 /** A task has its workspace, and while it is checked and reviewed, a clean copy. */
 export async function placeOf(lease: Lease, kind: "work" | "check"): Promise<Place> {
@@ -31,7 +32,7 @@ export async function readyWorkspace(lease: Lease): Promise<Place> {
   if (workspace === "absent" || !(await place.copy.exists())) {
     if (workspace !== "absent") await lease.write((_, task) => setState(task, "absent"));
     const setup = await build(place, shared, snapshot);
-    await lease.write((tx, task) => noteBuilt(tx, task, setup));
+    await lease.write((tx, task) => noteBuilt(tx, task, place, setup));
   } else if (workspace === "stale") {
     await place.copy.setFiles(snapshot);
     await lease.write((_, task) => setState(task, "ready"));
@@ -43,9 +44,17 @@ function setState(task: Task, state: "absent" | "ready"): void {
   filesOf(task).workspace = state;
 }
 
-async function noteBuilt(tx: Transaction, task: Task, setup: SetupResult | null): Promise<void> {
+async function noteBuilt(
+  tx: Transaction,
+  task: Task,
+  place: Place,
+  setup: SetupResult | null,
+): Promise<void> {
   setState(task, "ready");
-  if (task.worker.conversations > 0) await post(tx, task, { kind: "notice", text: REBUILT });
+  if (task.worker.conversations > 0) {
+    const text = `Your workspace was rebuilt from saved work, at ${place.copy.directory}. ${REBUILT}`;
+    await post(tx, task, { kind: "notice", text });
+  }
   if (setup === null) return;
   tx.log(task, { kind: "setup", command: setup.command, exit: setup.exit });
   if (setup.exit === 0) return;
@@ -81,6 +90,14 @@ export async function takeSnapshot(lease: Lease): Promise<Commit> {
   const { workspace, snapshot } = filesOf(lease.task);
   if (lease.task.readOnly || workspace !== "ready" || !(await copy.exists())) return snapshot;
   return commitWork(lease, await copy.snapshot());
+}
+
+/** The snapshot to go on from if the files cannot be saved as they are, which then stay where they are. */
+export function snapshotOrLast(lease: Lease): Promise<Commit> {
+  const { snapshot } = filesOf(lease.task);
+  return takeSnapshot(lease).catch((error) =>
+    isRefusal(error) ? snapshot : Promise.reject(error),
+  );
 }
 
 /** `tree` as a snapshot of this task's. */

@@ -3,7 +3,6 @@ import { existsSync } from "node:fs";
 import { access, constants, stat, statfs } from "node:fs/promises";
 import { dirname } from "node:path";
 import { promisify } from "node:util";
-import { systemClock } from "../clock.ts";
 import type { Environment } from "../environment.ts";
 import { codeOf, messageOf } from "../errors.ts";
 import { installedAgents, requireInstalled } from "../external/acp/installed.ts";
@@ -21,8 +20,7 @@ import { loadSettings, mistypedVariables } from "../settings/layers.ts";
 import type { Settings } from "../settings/settings.ts";
 import { SANDBOX_NAME, sandboxNotice } from "../shell/sandbox.ts";
 import { FORMAT } from "../store/format.ts";
-import { openSqlite } from "../store/sqlite.ts";
-import { Store } from "../store/store.ts";
+import { openStore } from "../store/open.ts";
 import { type Base, findCheckout, resolveBase } from "../workspace/checkout.ts";
 import { type Inferred, inferProject } from "../workspace/infer.ts";
 
@@ -67,7 +65,7 @@ export async function doctor({ cwd, env }: { cwd: string; env: Environment }): P
   await examine("git", async () => atLeast("git", await versionOf("git", env), "2.38"));
   await examine("bash", async () => ok(await versionOf("bash", env)));
   await examine("home", async () => judgeSpace(await freeSpace(homeOf(env))));
-  await examine("store", () => judgeStore(homeOf(env)));
+  await examine("store", () => judgeStore(env));
   await examine("repository", () => checkout.then(ok));
   await examine("settings", () => loaded.then(() => judgeVariables(env)));
   if (settings) await examine("sandbox", () => judgeSandbox(settings, env));
@@ -121,10 +119,11 @@ function judgeSpace({ home, bytes }: { home: string; bytes: number }): Result {
   );
 }
 
-async function judgeStore(home: string): Promise<Result> {
-  if (!existsSync(storeFileOf(home))) return ok("none yet: the first run makes it");
-  await (await Store.open(await openSqlite(home, systemClock))).close();
-  return ok(`${storeFileOf(home)}, format ${FORMAT}`);
+async function judgeStore(env: Environment): Promise<Result> {
+  const file = storeFileOf(homeOf(env));
+  if (!env.MUSTER_DATABASE_URL && !existsSync(file)) return ok("none yet: the first run makes it");
+  await (await openStore(env)).close();
+  return ok(`${env.MUSTER_DATABASE_URL ? "PostgreSQL" : file}, format ${FORMAT}`);
 }
 
 function judgeVariables(env: Environment): Result {

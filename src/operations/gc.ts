@@ -11,10 +11,12 @@ import type { RunRepository } from "../workspace/repository.ts";
 import { pruneSetupCache } from "../workspace/setup-cache.ts";
 import { operation } from "./context.ts";
 import { packageCacheOf, setupCacheOf } from "./real-effects.ts";
+import { clearRemoteRefs } from "./remote-runs.ts";
 
 export const gc = operation(
   z.object({ olderThan: z.string().default("7d") }),
-  async ({ engine, home }, { olderThan }): Promise<Freed> => {
+  async (context, { olderThan }): Promise<Freed> => {
+    const { engine, home } = context;
     const ageMs = durationMs(olderThan);
     const freed: Freed = { bytes: await pruneSetupCache(setupCacheOf(home), ageMs), runs: [] };
     const isInUse = new Map<string, boolean>();
@@ -23,6 +25,7 @@ export const gc = operation(
       const isRecent = (root?.endedAt ?? Infinity) > engine.clock.now() - ageMs;
       isInUse.set(run.checkout, isRecent || (isInUse.get(run.checkout) ?? false));
       if (isRecent) continue;
+      await clearRemoteRefs(context, run);
       const bytes = await clear(engine, run);
       freed.bytes += bytes;
       if (bytes > 0) freed.runs.push(run.id);
@@ -42,7 +45,7 @@ async function clear(engine: Engine, run: Run): Promise<number> {
   const before = await sizeOf(folder);
   await removeAll(join(folder, "output"));
   // Without the person's repository no workspace is on a ref, so each is left.
-  if (existsSync(join(folder, "work")) && existsSync(run.checkout)) {
+  if (existsSync(join(folder, "work")) && (run.remote !== undefined || existsSync(run.checkout))) {
     const repository = await engine.repository(run);
     for (const task of await engine.store.read((reader) => reader.tasks(run.id))) {
       if (task.files === null || task.stage.kind !== "ended") continue;
@@ -57,6 +60,7 @@ async function clear(engine: Engine, run: Run): Promise<number> {
 async function isSaved(repository: RunRepository, task: Task): Promise<boolean> {
   const copy = repository.copy(`work/${task.id}`);
   if (
+    task.lease.home !== undefined ||
     hasLanded(task) ||
     task.readOnly ||
     task.files?.workspace !== "ready" ||

@@ -1,13 +1,11 @@
 import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { systemClock } from "../clock.ts";
 import type { Environment } from "../environment.ts";
 import { codeOf, MusterError, messageOf } from "../errors.ts";
-import { homeOf, SETTINGS_FILE } from "../settings/home.ts";
+import { SETTINGS_FILE } from "../settings/home.ts";
 import { loadSettings } from "../settings/layers.ts";
 import type { Settings } from "../settings/settings.ts";
-import { openSqlite } from "../store/sqlite.ts";
-import { Store } from "../store/store.ts";
+import { openStore } from "../store/open.ts";
 import { findCheckout, resolveBase } from "../workspace/checkout.ts";
 import { type Inferred, inferProject } from "../workspace/infer.ts";
 
@@ -35,7 +33,7 @@ export async function init({ cwd, env }: { cwd: string; env: Environment }): Pro
 }
 
 async function markUsed(checkout: string, env: Environment): Promise<void> {
-  const store = await Store.open(await openSqlite(homeOf(env), systemClock));
+  const store = await openStore(env);
   await store.writeShared((writer) => writer.markUsed(checkout)).finally(() => store.close());
 }
 

@@ -3,7 +3,7 @@ import { currentWork } from "../engine/current-work.ts";
 import type { Run } from "../records/run.ts";
 import { hasLanded, type Task } from "../records/task.ts";
 import { decisionView, runSummary } from "../views/run-view.ts";
-import type { Board, RunSummary } from "../views/views.ts";
+import type { Board, RunSummary, WorkerView } from "../views/views.ts";
 import type { RunRepository, Tree } from "../workspace/repository.ts";
 import { operation } from "./context.ts";
 import { name } from "./inputs.ts";
@@ -22,7 +22,19 @@ export const board = operation(
       const runs: RunSummary[] = [];
       for (const run of await reader.runs(checkout ?? null, limit))
         runs.push(await runSummary(reader, presence, run));
-      return { runs, decisions: (await reader.openDecisions({ checkout })).map(decisionView) };
+      const workers: WorkerView[] = [];
+      for (const worker of await reader.workers()) {
+        workers.push({
+          name: worker.home,
+          slots: worker.slots ?? 0,
+          tasks: await reader.heldBy(worker),
+        });
+      }
+      return {
+        runs,
+        workers,
+        decisions: (await reader.openDecisions({ checkout })).map(decisionView),
+      };
     });
   },
 );

@@ -5,13 +5,16 @@ import { landRun } from "../verify/land-run.ts";
 import { proposeRun } from "../verify/propose-run.ts";
 import { operation } from "./context.ts";
 import { name } from "./inputs.ts";
+import { inCheckout } from "./remote-runs.ts";
 import { findRun, taskOf } from "./targets.ts";
 
 export const land = operation(
   z.object({ run: name.optional(), pr: z.boolean().default(false) }),
   async (context, input) => {
-    const { engine, signal } = context;
-    const run = await findRun(context, input.run);
+    const found = await findRun(context, input.run);
+    const { engine, run } = found.remote
+      ? await inCheckout(context, found, found.remote.url)
+      : { ...context, run: found };
     if (input.pr)
       return {
         run: run.id,
@@ -25,6 +28,6 @@ export const land = operation(
       const text = `Run ${run.id} is not done, and only checked work lands. See \`muster status ${run.id}\`.`;
       throw new MusterError("refused", text);
     }
-    return landRun(engine, { run, root, terms: await engine.store.termsOf(run) }, signal);
+    return landRun(engine, { run, root, terms: await engine.store.termsOf(run) }, context.signal);
   },
 );

@@ -43,7 +43,8 @@ export async function requireModels(
   const named = new Set([agent, review_agent, ...plan.map((task) => task.agent)]);
   for (const name of modelsWith(terms.definitions.filter((each) => named.has(each.name)))) {
     if (name === ownModel) continue;
-    requireKey(name, env);
+    // Workers use their own keys.
+    if (terms.settings.remote === undefined) requireKey(name, env);
     requireBaseUrl(name, base_url);
   }
   if (budget === undefined) return;

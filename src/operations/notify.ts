@@ -8,18 +8,17 @@ import {
   withoutToken,
 } from "../attention/notifications.ts";
 import { send } from "../attention/sender.ts";
-import { systemClock } from "../clock.ts";
 import type { Environment } from "../environment.ts";
 import type { Decision } from "../records/decision.ts";
 import { homeOf } from "../settings/home.ts";
 import { loadSettings } from "../settings/layers.ts";
 import type { Settings } from "../settings/settings.ts";
-import { openSqlite } from "../store/sqlite.ts";
-import { Store } from "../store/store.ts";
+import { openStore } from "../store/open.ts";
+import type { Store } from "../store/store.ts";
 
 /** Sends what is unsent under a cursor: a run's, or that of a decision with no run. */
 export async function notify(cursor: string, env: Environment): Promise<void> {
-  const store = await Store.open(await openSqlite(homeOf(env), systemClock));
+  const store = await openStore(env);
   try {
     const lone = await store.read((reader) => loneDecisionOf(reader, cursor));
     await (lone ? notifyOfDecision(store, lone, env) : notifyOfRun(store, cursor, env));

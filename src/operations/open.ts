@@ -1,12 +1,10 @@
 import { setMaxListeners } from "node:events";
 import { resolve } from "node:path";
-import { systemClock } from "../clock.ts";
 import { createEngine } from "../engine/engine.ts";
 import type { Environment } from "../environment.ts";
 import type { LanguageModel } from "../model/language-model.ts";
 import { homeOf } from "../settings/home.ts";
-import { openSqlite } from "../store/sqlite.ts";
-import { Store } from "../store/store.ts";
+import { openStore } from "../store/open.ts";
 import type { Context } from "./context.ts";
 import { Notifier } from "./notifier.ts";
 import { realEffects } from "./real-effects.ts";
@@ -18,6 +16,7 @@ export interface Opening {
   model?: LanguageModel;
   /** The holder id that another process has already vouched for. */
   holder?: string;
+  isWorker?: boolean;
 }
 
 export interface Opened {
@@ -27,10 +26,10 @@ export interface Opened {
   close(): Promise<void>;
 }
 
-export async function openContext({ cwd, env, model, holder }: Opening): Promise<Opened> {
+export async function openContext({ cwd, env, model, holder, isWorker }: Opening): Promise<Opened> {
   const home = homeOf(env);
   const ownModel = model && (await import("../model/connect.ts")).adoptModel(model);
-  const store = await Store.open(await openSqlite(home, systemClock));
+  const store = await openStore(env, { isWorker });
   const engine = createEngine(realEffects({ store, home, env, ownModel, holder }));
   const closing = new AbortController();
   const { signal } = closing;

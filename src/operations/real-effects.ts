@@ -7,7 +7,7 @@ import type { Effects, Lander, ThisProcess } from "../engine/effects.ts";
 import type { Environment } from "../environment.ts";
 import { codeOf } from "../errors.ts";
 import type { Model } from "../model/model.ts";
-import { branchOf, type Run } from "../records/run.ts";
+import { branchOf, type Run, refsOf } from "../records/run.ts";
 import type { RunBounds } from "../shell/shell-sandbox.ts";
 import { SocketChannel } from "../shell/socket-channel.ts";
 import type { Store } from "../store/store.ts";
@@ -32,7 +32,7 @@ export function realEffects({ store, home, env, ownModel, holder }: Surroundings
     store,
     folderOf,
     clock: systemClock,
-    process: thisProcess(holder ?? randomUUID()),
+    process: thisProcess(holder ?? randomUUID(), home),
     lander: lander(env),
     mcp: mcpServers(env),
     channel: new SocketChannel(COMMAND_FILE, env),
@@ -49,13 +49,17 @@ export function realEffects({ store, home, env, ownModel, holder }: Surroundings
     policy: async (settings) => (await import("../policy/policy.ts")).createPolicy(env, settings),
     repository: (run) =>
       repositories(run.id, async () => {
-        const { openRunRepository } = await import("../workspace/run-repository.ts");
-        const cacheDirectory = setupCacheOf(home);
-        return openRunRepository({
-          directory: folderOf(run),
-          checkout: run.checkout,
-          cacheDirectory,
-          env,
+        const options = { directory: folderOf(run), cacheDirectory: setupCacheOf(home), env };
+        if (run.remote === undefined) {
+          const { openRunRepository } = await import("../workspace/run-repository.ts");
+          return openRunRepository({ ...options, checkout: run.checkout });
+        }
+        const { openRemoteRepository } = await import("../workspace/remote-repository.ts");
+        return openRemoteRepository({
+          ...options,
+          url: run.remote.url,
+          refs: refsOf(run),
+          base: run.base,
         });
       }),
     shells: async (run, { sandbox, allow_path: writable, pass_env: passEnv }) =>
@@ -100,13 +104,14 @@ function remembering<T>(): (key: string, make: () => Promise<T>) => Promise<T> {
   };
 }
 
-function thisProcess(holder: string): ThisProcess {
+function thisProcess(holder: string, home: string): ThisProcess {
   // Containers can share a host name and a store, and still not see each other's processes.
   const namespace = existsSync("/proc/self/ns/pid") ? readlinkSync("/proc/self/ns/pid") : "";
   return {
     holder,
     machine: `${hostname()} ${namespace}`,
     pid: process.pid,
+    home: `${hostname()}:${home}`,
     isRunning(pid) {
       try {
         return process.kill(pid, 0) && !isZombie(pid);

@@ -60,8 +60,12 @@ export const start = operation(
     if (mcp_config)
       await (await import("../external/mcp-config.ts")).readMcpConfig(mcp_config, context.env);
     const { engine, supervisors } = context;
+    const { remote } = terms.settings;
     const run = newRun(await unusedId(context), checkout, base, terms, engine.clock.now());
-    await (await engine.repository(run)).publish(`${refsOf(run)}/base`, run.base);
+    if (remote === undefined)
+      await (await engine.repository(run)).publish(`${refsOf(run)}/base`, run.base);
+    else
+      notices.push(...(await (await import("./remote-runs.ts")).startRemote(context, run, remote)));
     await supervisors.afterChange(run, given, () =>
       engine.store.create(run, terms, async (tx) => {
         tx.log(null, { kind: "run-started" });

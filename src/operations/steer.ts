@@ -4,6 +4,7 @@ import { EFFORTS } from "../model/model.ts";
 import { close } from "../plan/endings.ts";
 import { instruct } from "../plan/messages.ts";
 import { resumeRun } from "../plan/resume.ts";
+import type { Run } from "../records/run.ts";
 import { hasLanded, ROOT } from "../records/task.ts";
 import { SETTING_FLAGS } from "../settings/flags.ts";
 import { settingsFromValues } from "../settings/layers.ts";
@@ -12,7 +13,7 @@ import { sandboxNotice } from "../shell/sandbox.ts";
 import { advance as advanceTask } from "../supervisor/advance.ts";
 import { finishClosing } from "../supervisor/closing.ts";
 import { heedingStops } from "../supervisor/interruptions.ts";
-import { operation } from "./context.ts";
+import { type Context, operation } from "./context.ts";
 import { detach, givenSettings, name, written } from "./inputs.ts";
 import { requireModels } from "./models.ts";
 import { findRun, findTarget, findTask, taskOf, viewOf } from "./targets.ts";
@@ -20,20 +21,26 @@ import { findRun, findTarget, findTask, taskOf, viewOf } from "./targets.ts";
 export const resume = operation(
   z.object({ run: name.optional(), settings: givenSettings, detach }),
   async (context, input) => {
-    const { engine, supervisors, signal } = context;
+    const { engine, supervisors } = context;
     const changed = changeableOnResume(settingsFromValues(input.settings, context.cwd));
     const run = await findRun(context, input.run);
     if (hasLanded(await taskOf(context, run, ROOT))) return viewOf(context, run.id);
     const terms = await engine.store.termsOf(run);
     await requireModels(context, { ...terms, settings: { ...terms.settings, ...changed } });
-    await sandboxNotice(terms.settings, context.env);
-    await finishClosing(engine, run.id, signal);
+    if (run.remote === undefined) await sandboxNotice(terms.settings, context.env);
+    await getReady(context, run);
     await supervisors.afterChange(run, input, () =>
       engine.store.write(run.id, (tx) => resumeRun(tx, changed)),
     );
     return viewOf(context, run.id);
   },
 );
+
+async function getReady(context: Context, run: Run): Promise<void> {
+  await finishClosing(context.engine, run.id, context.signal);
+  if (run.remote !== undefined)
+    await (await import("./remote-runs.ts")).sendFromOrigin(context, run);
+}
 
 function changeableOnResume(settings: Partial<Settings>): Partial<Settings> {
   const allowed = SETTING_FLAGS.filter(({ onResume }) => onResume).map(({ key }): string => key);
@@ -48,13 +55,13 @@ function changeableOnResume(settings: Partial<Settings>): Partial<Settings> {
 export const send = operation(
   z.object({ task: name, text: written("message"), effort: z.enum(EFFORTS).optional(), detach }),
   async (context, input) => {
-    const { engine, supervisors, signal } = context;
+    const { engine, supervisors } = context;
     const { run, task } = await findTask(context, input.task);
     const terms = await engine.store.termsOf(run);
     // While a supervisor is alive, it is that one's keys that count.
     if ((await viewOf(context, run.id)).status !== "running") await requireModels(context, terms);
     const message = { kind: "person", text: input.text, effort: input.effort } as const;
-    await finishClosing(engine, run.id, signal);
+    await getReady(context, run);
     await supervisors.afterChange(run, input, () =>
       engine.store.write(run.id, async (tx) => instruct(tx, await tx.task(task.id), message)),
     );

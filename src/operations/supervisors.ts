@@ -34,6 +34,8 @@ export class Supervisors {
 
   /** `change` creates the work. A replacement is in place before it runs. */
   async afterChange<T>(run: Run, serving: Serving, change: () => Promise<T>): Promise<T> {
+    // Workers are woken by the change itself.
+    if (run.remote !== undefined) return change();
     if (serving.detach && !this.canDetach) {
       const text =
         "A process in the background cannot use a model object. Leave out detach, or name the model in the settings.";

@@ -60,7 +60,11 @@ export async function taskOf(context: Context, run: Run, id: string): Promise<Ta
   );
 }
 
-export function viewOf({ engine }: Context, id: string): Promise<RunView> {
+export async function viewOf(context: Context, id: string): Promise<RunView> {
+  const { engine } = context;
+  if (engine.store.jobs !== undefined) {
+    await (await import("./remote-runs.ts")).arrive(context, await findRun(context, id));
+  }
   return engine.store.read(async (reader) => {
     const run = (await reader.findRun(id)) as Run;
     return runView(reader, engine.presence, run, await engine.store.termsOf(run, reader));

@@ -4,5 +4,9 @@ export interface Holder {
   /** Processes with the same value can see each other's ids. */
   machine: string;
   pid: number;
+  /** Its host and `MUSTER_HOME`. Processes with the same value share their workspaces. */
+  home: string;
+  /** For a worker, how many tasks it advances at once. */
+  slots: number | null;
   expiresAt: number;
 }

@@ -17,6 +17,14 @@ export interface Run {
   size: DiffSize | null;
   landedOn: string | null;
   pr: string | null;
+  /** Set if workers serve it, with its work moving through a git remote. */
+  remote?: {
+    url: string;
+    /** The home of the machine that started it, which has `checkout`. */
+    origin: string;
+    /** The time of the last end of the run that the origin has fetched. */
+    arrivedFor?: number;
+  };
   /** Unchecked commits that were pushed for a draft pull request. */
   drafts?: Commit[];
   usage: Usage;

@@ -104,7 +104,8 @@ export interface Task {
   waiting: Wait | null;
   /** A decision about its checks, which lapses when its stage changes. */
   decision: string | null;
-  lease: { number: number; holder: string | null; lastHolder: string | null };
+  /** `home` is that of the machine which has its workspace, in a run with a remote. */
+  lease: { number: number; holder: string | null; lastHolder: string | null; home?: string };
   /** Null until it starts. */
   files: Files | null;
   worker: Agent;

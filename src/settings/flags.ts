@@ -201,6 +201,11 @@ const TABLE: Table = {
     description: "the agent that reviews (default: as --agent)",
     onResume: true,
   },
+  remote: {
+    flag: "--remote <url>",
+    description:
+      "on PostgreSQL: leave the run to workers, with its work moving through this git remote",
+  },
   pr: {
     flag: "--pr",
     description: "open or update a pull request at the end, as a draft if the run is not done",

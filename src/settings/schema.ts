@@ -56,6 +56,7 @@ export const KINDS: { [K in keyof Required<Settings>]: Kind<Required<Settings>[K
   notify_product_thinker: text("a command"),
   agent,
   review_agent: agent,
+  remote: text("the URL or name of a git remote"),
   land: onOrOff,
   pr: onOrOff,
 };

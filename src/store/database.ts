@@ -16,9 +16,32 @@ export interface Change {
   stirs: boolean;
 }
 
+/** A request to advance a task, from `at` on or else now. */
+export interface WakeUp {
+  run: string;
+  task: string;
+  at?: number;
+}
+
+export interface Job extends WakeUp {
+  id: string;
+  retryCount: number;
+}
+
+/** The queue that workers take their wake-ups from. */
+export interface Jobs {
+  add(wakeUps: readonly WakeUp[], transaction?: Db): Promise<void>;
+  take(most: number): Promise<Job[]>;
+  /** A job that goes 10 s without this is given to another worker. */
+  keepAlive(jobs: readonly Job[]): Promise<void>;
+  finish(job: Job): Promise<void>;
+}
+
 /** The little that differs between SQLite and PostgreSQL. */
 export interface Database {
   readonly db: Db;
+  /** Only where several machines can share the store. */
+  readonly jobs?: Jobs;
   /** False where a write transaction already shuts out every other. */
   readonly locksRows: boolean;
   /** The store's own clock, in milliseconds. */

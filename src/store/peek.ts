@@ -2,10 +2,11 @@
 import { statSync } from "node:fs";
 import { createRequire } from "node:module";
 import type { DatabaseSyncInstance } from "@photostructure/sqlite";
+import type { Environment } from "../environment.ts";
 import { MusterError, messageOf } from "../errors.ts";
 import type { Checkout } from "../records/checkout.ts";
 import type { Decision } from "../records/decision.ts";
-import { storeFileOf } from "../settings/home.ts";
+import { homeOf, storeFileOf } from "../settings/home.ts";
 import { StoreError } from "./database.ts";
 import { requireKnownFormat } from "./format.ts";
 
@@ -21,7 +22,17 @@ export interface Peeked {
 const UNUSED: Peeked = { checkout: undefined, open: [] };
 
 /** A checkout's record and open decisions. Where there is no store, none is made. */
-export function peek(home: string, path: string): Peeked {
+export async function peek(env: Environment, path: string): Promise<Peeked> {
+  if (!env.MUSTER_DATABASE_URL) return peekSqlite(homeOf(env), path);
+  const store = await (await import("./open.ts")).openStore(env);
+  const reading = store.read(async (reader) => ({
+    checkout: await reader.findCheckout(path),
+    open: await reader.openDecisions({ checkout: path }),
+  }));
+  return reading.finally(() => store.close());
+}
+
+function peekSqlite(home: string, path: string): Peeked {
   const file = storeFileOf(home);
   let sqlite: DatabaseSyncInstance | undefined;
   try {

@@ -8,11 +8,13 @@ import type { Pane, PaneKey } from "../records/pane.ts";
 import type { Rule } from "../records/rule.ts";
 import type { Run, Terms } from "../records/run.ts";
 import type { Stage, Task, Wait } from "../records/task.ts";
-import type { Database } from "./database.ts";
+import type { Database, WakeUp } from "./database.ts";
 import type { Db, Schema } from "./schema.ts";
 
 /** A sender moves a cursor within moments, so one that stands this long may have none. */
 const OVERDUE_MS = 5000;
+
+const LONGEST_QUEUE = 4;
 
 export interface Conversation {
   id: string;
@@ -25,6 +27,8 @@ export interface DueTask {
   id: string;
   stage: Stage["kind"];
   wakeAt: number;
+  holder: string | null;
+  home: string | null;
 }
 
 /** The first `limit` after a position, or else the last `limit` before one or before the end. */
@@ -81,13 +85,16 @@ export class Reader {
     return parsed(await this.tasksOf(run).select("data").orderBy("position").execute());
   }
 
-  /** Tasks that are closing, then those with a step due by `now`, then those due later. */
+  /** Tasks that are closing, then those under a lease, then those with a step due by `now`, then those due later. */
   dueTasks(run: string, now: number, limit: number): Promise<DueTask[]> {
+    // Landing is one at a time, so behind a long queue new workers would only fill the disk.
+    const longQueue = this.tasksOf(run).select("id").where("waiting", "=", "queue").limit(1).offset(LONGEST_QUEUE);
     return this.tasksOf(run)
-      .select(["id", "stage", "wake_at as wakeAt"])
+      .select(["id", "stage", "wake_at as wakeAt", "holder", "home"])
       .where("wake_at", "is not", null)
+      .where((eb) => eb.or([eb("started", "=", 1), eb.not(eb.exists(longQueue))]))
       .orderBy(
-        sql`case when stage = 'close' then -1 when wake_at <= ${now} then 0 else wake_at end`,
+        sql`case when stage = 'close' then -2 when holder is not null then -1 when wake_at <= ${now} then 0 else wake_at end`,
       )
       .orderBy("position")
       .limit(limit)
@@ -209,14 +216,36 @@ export class Reader {
     return parsed(await this.#panesOf(backend, server).select("data").execute());
   }
 
+  /** Tasks with a step due, whose workspaces are on this machine. */
+  dueOn(home: string): Promise<WakeUp[]> {
+    const query = this.db
+      .selectFrom("tasks")
+      .select(["run", "id as task"])
+      .where("home", "=", home);
+    return query.where("wake_at", "<=", this.database.now()).orderBy("wake_at").execute();
+  }
+
   /** Undefined once it has expired. */
-  async findHolder(id: string): Promise<Holder | undefined> {
+  findHolder(id: string): Promise<Holder | undefined> {
+    return this.#holders().where("id", "=", id).executeTakeFirst();
+  }
+
+  workers(): Promise<Holder[]> {
+    return this.#holders().where("slots", "is not", null).orderBy("home").execute();
+  }
+
+  /** The tasks whose leases a worker holds, as `<run>/<task>`. */
+  async heldBy({ id, home }: Holder): Promise<string[]> {
+    const query = this.db.selectFrom("tasks").select(["run", "id"]).where("home", "=", home);
+    const rows = await query.where("wake_at", "is not", null).where("holder", "=", id).execute();
+    return rows.map((row) => `${row.run}/${row.id}`);
+  }
+
+  #holders(): SelectQueryBuilder<Schema, "holders", Holder> {
     return this.db
       .selectFrom("holders")
-      .select(["id", "machine", "pid", "expires_at as expiresAt"])
-      .where("id", "=", id)
-      .where("expires_at", ">", this.database.now())
-      .executeTakeFirst();
+      .select(["id", "machine", "pid", "home", "slots", "expires_at as expiresAt"])
+      .where("expires_at", ">", this.database.now());
   }
 
   #panesOf(backend: string, server: string): SelectQueryBuilder<Schema, "panes", object> {

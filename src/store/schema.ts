@@ -17,6 +17,9 @@ export interface Schema {
     position: number;
     stage: string;
     epoch: number;
+    started: number;
+    holder: string | null;
+    home: string | null;
     waiting: string | null;
     wake_at: number | null;
     ticket: number | null;
@@ -34,7 +37,14 @@ export interface Schema {
     run: string | null;
     open: number;
   };
-  holders: { id: string; machine: string; pid: number; expires_at: number };
+  holders: {
+    id: string;
+    machine: string;
+    pid: number;
+    home: string;
+    slots: number | null;
+    expires_at: number;
+  };
   rules: Stored & { id: string; number: number; checkout: string };
   checkouts: Stored & { path: string };
   /**
@@ -57,9 +67,11 @@ const MIGRATIONS = [
     `create table tasks (
       run text not null, id text not null, parent text, position integer not null,
       stage text not null, epoch integer not null, waiting text, wake_at double precision,
-      ticket integer, data text not null, primary key (run, id))`,
+      started integer not null, ticket integer, holder text, home text, data text not null, primary key (run, id))`,
     "create index tasks_by_parent on tasks (run, parent, stage, position)",
     "create index tasks_due on tasks (run, position) where wake_at is not null",
+    "create index tasks_waiting on tasks (run, waiting) where waiting is not null",
+    "create index tasks_due_by_home on tasks (home) where wake_at is not null",
     `create table edges (
       run text not null, after text not null, task text not null, primary key (run, after, task))`,
     `create table conversations (
@@ -79,7 +91,7 @@ const MIGRATIONS = [
     "create index decisions_open on decisions (open, checkout, number)",
     `create table holders (
       id text primary key, machine text not null, pid integer not null,
-      expires_at double precision not null)`,
+      home text not null, slots integer, expires_at double precision not null)`,
     `create table rules (
       id text primary key, number integer not null, checkout text not null, data text not null)`,
     "create table checkouts (path text primary key, data text not null)",

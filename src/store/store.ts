@@ -1,5 +1,5 @@
 import type { Run, Terms } from "../records/run.ts";
-import type { Change, Database } from "./database.ts";
+import type { Change, Database, Jobs } from "./database.ts";
 import { FORMAT, requireKnownFormat } from "./format.ts";
 import { Reader } from "./reader.ts";
 import { type Db, formatOf, migrate } from "./schema.ts";
@@ -34,6 +34,10 @@ export class Store {
       await database.close();
       throw error;
     }
+  }
+
+  get jobs(): Jobs | undefined {
+    return this.#database.jobs;
   }
 
   read<T>(body: (reader: Reader) => Promise<T>): Promise<T> {

@@ -207,6 +207,7 @@ export class Transaction extends Writer {
   /** Writes what was changed by assignment, and says whether there was any. */
   async flush(): Promise<boolean> {
     const tasksChanged = await this.#saveTasks();
+    if (this.stirs && this.run.remote !== undefined) await this.#wakeWorkers();
     const events = this.#events.splice(0);
     for (const some of batches(events)) {
       const rows = some.map((e) => ({
@@ -224,6 +225,19 @@ export class Transaction extends Writer {
     await this.db.updateTable("runs").set({ data }).where("id", "=", this.run.id).execute();
     this.#savedRun = data;
     return true;
+  }
+
+  /** Within this transaction, so that work is never stored without its wake-up. */
+  async #wakeWorkers(): Promise<void> {
+    const due = await this.dueTasks(this.run.id, this.now, this.#terms.settings.jobs);
+    const wakeUps = due
+      .filter(({ holder }) => holder === null)
+      .map(({ id, wakeAt }) => ({
+        run: this.run.id,
+        task: id,
+        at: wakeAt > this.now ? wakeAt : undefined,
+      }));
+    if (wakeUps.length > 0) await this.database.jobs?.add(wakeUps, this.db);
   }
 
   #track(rows: readonly { id: string; data: string }[]): Task[] {
@@ -251,6 +265,9 @@ export class Transaction extends Writer {
     const state = {
       stage: stage.kind,
       epoch: task.epoch,
+      started: Number(task.lease.number > 0),
+      holder: task.lease.holder,
+      home: task.lease.home ?? null,
       waiting: task.waiting?.on ?? null,
       wake_at: task.wakeAt,
       ticket: stage.kind === "land" ? stage.ticket : null,

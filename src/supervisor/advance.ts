@@ -10,10 +10,11 @@ import type { Task } from "../records/task.ts";
 import { StoreError } from "../store/database.ts";
 import { stepMerge } from "../verify/candidate.ts";
 import { stepCheck } from "../verify/check-stage.ts";
-import { stepLand } from "../verify/land-stage.ts";
+import { removeCopies, stepLand } from "../verify/land-stage.ts";
 import { stepReview } from "../verify/review.ts";
 import type { StepOutcome } from "../views/api.ts";
 import { isDiskFull } from "../workspace/disk.ts";
+import { RemoteError } from "../workspace/remote.ts";
 import { stepClose } from "./close-stage.ts";
 
 export interface Advancing {
@@ -35,7 +36,7 @@ export async function advance(engine: Engine, advancing: Advancing): Promise<Ste
       const taken = await Lease.take(engine, advancing.run, advancing.task);
       if (typeof taken === "string") return taken;
       engine.leases.set(key, taken.lease);
-      return drive(taken.lease, taken.inherited, advancing);
+      return drive(taken, advancing);
     });
   } finally {
     engine.leases.delete(key);
@@ -43,8 +44,7 @@ export async function advance(engine: Engine, advancing: Advancing): Promise<Ste
 }
 
 async function drive(
-  lease: Lease,
-  inherited: boolean,
+  { lease, inherited, moved }: { lease: Lease; inherited: boolean; moved: boolean },
   { signal, goesOn }: Advancing,
 ): Promise<StepOutcome> {
   const before = structuredClone(lease.task);
@@ -52,10 +52,14 @@ async function drive(
   try {
     if (signal.aborted) lease.abort();
     if (inherited) await endLeftovers(lease);
+    // This machine may still have a copy from when it had the task before.
+    if (moved && lease.task.files !== null) await removeCopies(lease, ["check"]);
     do await step(lease);
     while (lease.task.wakeAt !== null && lease.task.waiting === null && goesOn?.());
   } catch (error) {
     if (!(error instanceof Superseded || lease.signal.aborted)) await failWith(lease, error);
+    if (lease.isLost)
+      await lease.engine.openShells.close(ownerOf(lease.engine, lease.run, before.id));
   } finally {
     signal.removeEventListener("abort", lease.abort);
     await lease.release();
@@ -103,7 +107,13 @@ async function endLeftovers(lease: Lease): Promise<void> {
 /** A fault of this task's alone fails it. One that would fail every task interrupts the run. */
 async function failWith(lease: Lease, error: unknown): Promise<void> {
   const { kind } = lease.task.stage;
-  if (kind === "close" || isDiskFull(error) || error instanceof StoreError) throw error;
+  if (
+    kind === "close" ||
+    isDiskFull(error) ||
+    error instanceof StoreError ||
+    error instanceof RemoteError
+  )
+    throw error;
   const text = `Muster could not go on with this task: ${messageOf(error)}`;
   await lease.record((tx, task) => close(tx, task, { status: "failed", text }));
 }

@@ -1,7 +1,7 @@
 import type { Lease } from "../engine/lease.ts";
 import { withOwnLine } from "../engine/line.ts";
 import { ownerOf } from "../engine/places.ts";
-import { commitWork, takeSnapshot } from "../engine/workspace.ts";
+import { commitWork, snapshotOrLast } from "../engine/workspace.ts";
 import { isRefusal } from "../errors.ts";
 import { finish } from "../plan/endings.ts";
 import { childCanMove, park } from "../plan/waits.ts";
@@ -22,7 +22,7 @@ export async function stepClose(lease: Lease, stage: StageOf<"close">): Promise<
   if (task.parent === null) {
     if (ending !== stage.ending)
       await lease.write((_, task) => Object.assign(task.stage, { ending }));
-    await proposeIfWanted(engine, run.id);
+    if (run.remote === undefined) await proposeIfWanted(engine, run.id);
   }
   await removeCopies(lease, ending.status === "done" ? ["work", "check"] : ["check"]);
   await lease.write((tx, task) => finish(tx, task, ending));
@@ -51,7 +51,8 @@ async function deliver(lease: Lease, ending: Ending): Promise<Ending> {
   const size = await repository.diffSize(base, line);
   const landedOn = line === lease.run.published ? lease.run.landedOn : null;
   await lease.write((tx) => Object.assign(tx.run, { published: line, size, landedOn }));
-  if (lease.terms.settings.land) await landOrSayWhyNot(lease);
+  // With a remote, these two happen where the branch arrives.
+  if (lease.terms.settings.land && lease.run.remote === undefined) await landOrSayWhyNot(lease);
   return ending;
 }
 
@@ -69,11 +70,8 @@ async function landOrSayWhyNot(lease: Lease): Promise<void> {
 
 async function keepWork(lease: Lease): Promise<void> {
   const repository = await lease.engine.repository(lease.run);
-  const { base, snapshot: last } = filesOf(lease.task);
-  // Files that cannot be saved stay in the workspace.
-  const snapshot = await takeSnapshot(lease).catch((error) =>
-    isRefusal(error) ? last : Promise.reject(error),
-  );
+  const { base } = filesOf(lease.task);
+  const snapshot = await snapshotOrLast(lease);
   const { tree } = await withOwnLine(lease, snapshot);
   const hasWork = tree !== (await repository.treeOf(base));
   const kept = hasWork ? `${refsOf(lease.run)}/kept/${lease.task.id}` : null;

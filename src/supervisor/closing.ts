@@ -24,7 +24,12 @@ export async function finishClosing(
       );
       const closing = due.filter(({ stage }) => stage === "close");
       if (closing.length === 0) return;
-      await Promise.all(closing.map(({ id }) => advance(engine, { run, task: id, signal })));
+      // Only the machine that has a workspace can end its processes and save its files.
+      const workers = await engine.store.read((reader) => reader.workers());
+      const unserved = closing.filter(
+        ({ home }) => !workers.some((worker) => worker.home === home),
+      );
+      await Promise.all(unserved.map(({ id }) => advance(engine, { run, task: id, signal })));
       await changes.next(POLL_MS, signal);
     }
   } finally {

@@ -55,7 +55,7 @@ async function stateOf(
   if (root.stage.kind === "ended")
     return { status: root.stage.ending.status, report: root.stage.ending.text };
   if ((await reader.dueTasks(run.id, 0, 1)).length > 0) {
-    const isServed = await presence.isAlive(reader, run.supervisor);
+    const isServed = run.remote !== undefined || (await presence.isAlive(reader, run.supervisor));
     return isServed
       ? { status: "running", report: null }
       : { status: "interrupted", report: run.trouble };

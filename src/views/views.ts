@@ -89,7 +89,16 @@ export interface RunView extends RunSummary {
   decisions: DecisionView[];
 }
 
+export interface WorkerView {
+  /** Its host and `MUSTER_HOME`. */
+  name: string;
+  slots: number;
+  /** What it is advancing, as `<run>/<task>`. */
+  tasks: string[];
+}
+
 export interface Board {
+  workers: WorkerView[];
   /** Newest first. */
   runs: RunSummary[];
   decisions: DecisionView[];

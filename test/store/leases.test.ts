@@ -8,7 +8,7 @@ async function twoHolders({ machine = "here", firstIsRunning = true } = {}) {
   const world = await makeStore();
   const holder = async (process) => {
     const { store } = await world.connect();
-    const engine = createEngine({ store, clock: world.clock, process });
+    const engine = createEngine({ store, clock: world.clock, process: { ...process, home: "home" } });
     await engine.presence.vouchFor(process.holder, process.pid);
     return () => Lease.take(engine, RUN, "root");
   };

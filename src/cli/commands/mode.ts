@@ -1,6 +1,5 @@
 import { modeOf, parseMode, unusedError } from "../../attention/mode.ts";
 import type { ModeView } from "../../records/checkout.ts";
-import { homeOf } from "../../settings/home.ts";
 import { peek } from "../../store/peek.ts";
 import { findCheckout } from "../../workspace/checkout.ts";
 import { EXIT } from "../exit.ts";
@@ -15,7 +14,7 @@ export default async function mode(
   const set = word === undefined ? undefined : parseMode(word);
   const path = await findCheckout(invocation.cwd, invocation.env);
   // Opening Muster would make a store where there is none.
-  const { checkout, open } = peek(homeOf(invocation.env), path);
+  const { checkout, open } = await peek(invocation.env, path);
   if (set === undefined) {
     show(invocation, modeOf(checkout, open), render);
     return EXIT.ok;

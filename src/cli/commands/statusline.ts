@@ -1,7 +1,6 @@
 // A prompt waits for this, so it imports little. scripts/measure-statusline.mjs times it.
 
 import { modeOf } from "../../attention/mode.ts";
-import { homeOf } from "../../settings/home.ts";
 import { peek } from "../../store/peek.ts";
 import { checkoutAt } from "../checkout-at.ts";
 import { EXIT } from "../exit.ts";
@@ -18,7 +17,7 @@ export default async function statusline(invocation: Invocation): Promise<number
     return EXIT.ok;
   }
   try {
-    const { checkout, open } = peek(homeOf(env), path);
+    const { checkout, open } = await peek(env, path);
     const view = { ...modeOf(checkout, open), decisions: open.length };
     const count = open.length > 0 ? ` (${open.length} open)` : "";
     show(invocation, view, () => [`muster: ${view.waitingOn ?? view.mode}${count}`]);

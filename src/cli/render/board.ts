@@ -1,4 +1,4 @@
-import type { Board, RunSummary } from "../../views/views.ts";
+import type { Board, RunSummary, WorkerView } from "../../views/views.ts";
 import { oneLine } from "../terminal/printable.ts";
 import type { Page } from "../terminal/style.ts";
 import { cut } from "../terminal/width.ts";
@@ -43,17 +43,25 @@ function renderRuns(runs: RunSummary[], { style, columns }: Page, now: number): 
   });
 }
 
+function renderWorkers(workers: WorkerView[], { style, columns }: Page): string[] {
+  const lines = workers.map(({ name, slots, tasks }) =>
+    cut(`  ${tasks.length}/${slots} busy  ${oneLine(name)}  ${tasks.join(" ")}`.trimEnd(), columns),
+  );
+  return lines.length === 0 ? [] : [style.bold("Workers"), ...lines];
+}
+
 /** With `all`, each checkout's runs are listed under its path. */
 export function renderBoard(
-  { runs, decisions }: Board,
+  { runs, decisions, workers }: Board,
   page: Page,
   { all, now }: { all: boolean; now: number },
 ): string[] {
-  if (runs.length === 0 && decisions.length === 0) return NO_RUNS;
+  const fleet = renderWorkers(workers, page);
+  if (runs.length === 0 && decisions.length === 0) return paragraphs(NO_RUNS, fleet);
   const lists = [...new Set(runs.map((run) => run.checkout))].map((checkout) => {
     const own = runs.filter((run) => run.checkout === checkout);
     const lines = renderRuns(own, page, now);
     return all ? [page.style.bold(oneLine(checkout)), ...lines] : lines;
   });
-  return paragraphs(...lists, renderDecisions(decisions, page));
+  return paragraphs(...lists, fleet, renderDecisions(decisions, page));
 }

@@ -1,0 +1,94 @@
+import { createHash } from "node:crypto";
+import { join, resolve } from "node:path";
+import type { Engine } from "../engine/engine.ts";
+import type { Environment } from "../environment.ts";
+import { MusterError } from "../errors.ts";
+import { branchOf, type Run, refsOf } from "../records/run.ts";
+import { deleteRefs, listRefs } from "../workspace/checkout.ts";
+import { Git } from "../workspace/git.ts";
+import type { PullRequest } from "../workspace/pull-request.ts";
+import { Remote } from "../workspace/remote.ts";
+import { commitRef } from "../workspace/remote-repository.ts";
+import { openRunRepository } from "../workspace/run-repository.ts";
+import { isAncestor, lookUp } from "../workspace/trees.ts";
+
+/** A checkout on this machine, and a run whose work moves through the remote at `url`. */
+export interface Transfer {
+  run: Run;
+  url: string;
+  checkout: string;
+  env: Environment;
+}
+
+/** Pins the base in the checkout, and gives the URL that `remote`, a name or a path, stands for. */
+export async function pinBase(run: Run, remote: string, env: Environment): Promise<string> {
+  const git = Git.at(run.checkout, env);
+  const url = await git.text(["ls-remote", "--get-url", "--", remote]);
+  if (/^https?:\/\/[^/]*@/i.test(url)) {
+    const text =
+      "The remote's URL holds credentials, and a run stores it. Use a git credential helper or SSH.";
+    throw new MusterError("input", text);
+  }
+  await git.bytes(["update-ref", `${refsOf(run)}/base`, run.base]);
+  return /^[^/]*:/.test(url) ? url : resolve(run.checkout, url);
+}
+
+/** Gives the remote what workers need of the checkout: the base, and the person's own commits. */
+export async function sendOut({ run, url, checkout, env }: Transfer): Promise<void> {
+  const refs = refsOf(run);
+  const git = Git.at(checkout, env);
+  const [base, tip, published] = await lookUp(git, [
+    run.base,
+    `refs/heads/${branchOf(run)}`,
+    run.published ?? run.base,
+  ]);
+  const isCurrent =
+    tip !== undefined && published !== undefined && (await isAncestor(git, published, tip));
+  const commits = [base, isCurrent && published, isCurrent && tip].filter(
+    (id) => typeof id === "string",
+  );
+  await new Remote(checkout, url, env).push([
+    // What `gc` took off the remote.
+    `${refs}/commits/*:${refs}/commits/*`,
+    ...[...new Set(commits)].map((id) => `${id}:${commitRef(refs, id)}`),
+    ...(isCurrent ? [`+${tip}:${refs}/branch`] : []),
+  ]);
+}
+
+/**
+ * Fetches the run's branch and kept work into the checkout, and with `everything` its snapshots too.
+ * Gives an engine and a run that treat the checkout as the run's own, for landing.
+ */
+export async function bringIn(
+  engine: Engine,
+  { run, url, checkout, env }: Transfer,
+  { everything, cacheDirectory }: { everything: boolean; cacheDirectory: string },
+): Promise<{ engine: Engine; run: Run }> {
+  const refs = refsOf(run);
+  // A pattern that matches nothing is no error, as a missing name would be.
+  const patterns = ["branch*", "kept/*", ...(everything ? ["commits/*"] : [])];
+  await new Remote(checkout, url, env).fetch(
+    patterns.map((each) => `+${refs}/${each}:${refs}/${each}`),
+  );
+  const directory = join(
+    engine.folderOf(run),
+    `at-${createHash("sha256").update(checkout).digest("hex").slice(0, 8)}`,
+  );
+  const repository = await openRunRepository({ directory, checkout, cacheDirectory, env });
+  const tip = await repository.tipOf(`${refs}/branch`);
+  if (tip !== undefined) await repository.publish(`refs/heads/${branchOf(run)}`, tip);
+  await deleteRefs(checkout, await listRefs(checkout, `${refs}/branch`, env), env);
+  const lander = {
+    ...engine.lander,
+    propose: (request: PullRequest) => engine.lander.propose({ ...request, checkout }),
+  };
+  return {
+    run: { ...run, checkout },
+    engine: { ...engine, lander, folderOf: () => directory, repository: async () => repository },
+  };
+}
+
+export async function clearRemote({ run, url, checkout, env }: Transfer): Promise<void> {
+  const remote = new Remote(checkout, url, env);
+  await remote.push([...(await remote.list(`${refsOf(run)}/*`)).keys()].map((ref) => `:${ref}`));
+}

@@ -1,0 +1,85 @@
+// What the operations do besides, for a run that workers serve through a remote.
+import { existsSync } from "node:fs";
+import type { Engine } from "../engine/engine.ts";
+import { isRefusal, MusterError, messageOf } from "../errors.ts";
+import { bringIn, clearRemote, pinBase, sendOut, type Transfer } from "../fleet/transfers.ts";
+import type { Run } from "../records/run.ts";
+import { hasLanded, ROOT } from "../records/task.ts";
+import { landRun } from "../verify/land-run.ts";
+import { proposeIfWanted } from "../verify/propose-run.ts";
+import type { Context } from "./context.ts";
+import { setupCacheOf } from "./real-effects.ts";
+
+/** Undefined on any machine but the one that started the run. */
+function atOrigin({ engine, env }: Context, run: Run): Transfer | undefined {
+  const { remote, checkout } = run;
+  if (remote?.origin !== engine.process.home || !existsSync(checkout)) return undefined;
+  return { run, url: remote.url, checkout, env };
+}
+
+/** Leaves a new run to the workers, and gives what the person should know of that. */
+export async function startRemote(context: Context, run: Run, remote: string): Promise<string[]> {
+  const { store, process } = context.engine;
+  if (store.jobs === undefined) {
+    throw new MusterError(
+      "input",
+      "--remote needs the store on PostgreSQL. Set MUSTER_DATABASE_URL.",
+    );
+  }
+  run.remote = { url: await pinBase(run, remote, context.env), origin: process.home };
+  await sendFromOrigin(context, run).catch((error) =>
+    Promise.reject(new MusterError("input", messageOf(error))),
+  );
+  const workers = await store.read((reader) => reader.workers());
+  return workers.length > 0 ? [] : ["No worker is running yet. Start one with `muster worker`."];
+}
+
+/** Before a run is set going. */
+export async function sendFromOrigin(context: Context, run: Run): Promise<void> {
+  const transfer = atOrigin(context, run);
+  if (transfer !== undefined) await sendOut(transfer);
+}
+
+/** Brings the run's work into the checkout that it started from, or else into the current one. */
+export async function inCheckout(
+  context: Context,
+  run: Run,
+  url: string,
+): Promise<{ engine: Engine; run: Run }> {
+  const { engine, env, home } = context;
+  const transfer = atOrigin(context, run) ?? { run, url, env, checkout: await context.checkout() };
+  const root = await engine.store.read((reader) => reader.findTask(run.id, ROOT));
+  const everything = root === undefined || !hasLanded(root);
+  return bringIn(engine, transfer, { everything, cacheDirectory: setupCacheOf(home) });
+}
+
+/** Once for each end of the run, its branch arrives at its origin, and `--land` and `--pr` act. */
+export async function arrive(context: Context, run: Run): Promise<void> {
+  const { store } = context.engine;
+  const transfer = atOrigin(context, run);
+  const root = transfer && (await store.read((reader) => reader.findTask(run.id, ROOT)));
+  if (!transfer || !root?.endedAt || root.endedAt === run.remote?.arrivedFor) return;
+  const terms = await store.termsOf(run);
+  let notice: string | undefined;
+  try {
+    const here = await inCheckout(context, run, transfer.url);
+    if (terms.settings.land && hasLanded(root))
+      await landRun(here.engine, { run: here.run, terms, root }, context.signal);
+    await proposeIfWanted(here.engine, run.id);
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+    notice = error.message;
+  }
+  await store.write(run.id, (tx) => {
+    if (tx.run.remote) tx.run.remote.arrivedFor = root.endedAt ?? undefined;
+    if (notice !== undefined) tx.log(null, { kind: "notice", text: notice });
+  });
+}
+
+/** The origin first takes in all that a resume would need. */
+export async function clearRemoteRefs(context: Context, run: Run): Promise<void> {
+  const transfer = atOrigin(context, run);
+  if (transfer === undefined) return;
+  await inCheckout(context, run, transfer.url);
+  await clearRemote(transfer);
+}

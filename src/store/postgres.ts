@@ -1,0 +1,89 @@
+import { randomUUID } from "node:crypto";
+import { Kysely, PostgresDialect, type PostgresPool, sql } from "kysely";
+import pg from "pg";
+import { codeOf, MusterError, messageOf } from "../errors.ts";
+import { type Change, type Database, StoreError } from "./database.ts";
+import { openJobs } from "./jobs.ts";
+import { PatientPool } from "./postgres-pool.ts";
+import type { Schema } from "./schema.ts";
+
+const CHANNEL = "muster";
+/** Any number will do, as long as every Muster uses the same. */
+const SHARED_LOCK = 0x6d757374;
+const CONNECTION_LOST =
+  /^(Connection terminated|Client has encountered|timeout exceeded when trying)/;
+
+export async function openPostgres(url: string, { isWorker = false } = {}): Promise<Database> {
+  if (!/^postgres(ql)?:\/\//.test(url)) {
+    throw new MusterError(
+      "input",
+      "MUSTER_DATABASE_URL must start with postgres://. Unset it to use SQLite.",
+    );
+  }
+  const patient = new PatientPool(url);
+  try {
+    (await patient.connect()).release();
+    return asDatabase(patient, await openJobs(patient.pool, isWorker));
+  } catch (error) {
+    await patient.end();
+    throw failure(error);
+  }
+}
+
+function asDatabase(patient: PatientPool, jobs: Awaited<ReturnType<typeof openJobs>>): Database {
+  const pool = { connect: () => patient.connect(), end: () => patient.end(), options: {} };
+  const db = new Kysely<Schema>({ dialect: new PostgresDialect({ pool: pool as PostgresPool }) });
+  const sender = randomUUID();
+  const closed = new AbortController();
+  const unsent = new Set<string>();
+  let sending = Promise.resolve();
+  const sendAll = async (): Promise<void> => {
+    const payloads = [...unsent];
+    unsent.clear();
+    if (payloads.length === 0) return;
+    await patient.pool
+      .query("select pg_notify($1, unnest($2::text[]))", [CHANNEL, payloads])
+      .catch(() => {});
+  };
+  return {
+    db,
+    jobs,
+    locksRows: true,
+    now: () => sql<number>`(extract(epoch from clock_timestamp()) * 1000)::bigint::float8`,
+    lockShared: async (transaction) =>
+      void (await sql`select pg_advisory_xact_lock(${SHARED_LOCK})`.execute(transaction)),
+    announce(change) {
+      unsent.add(JSON.stringify({ ...change, sender }));
+      sending = sending.then(sendAll);
+    },
+    listen(listener) {
+      const onPayload = (payload: string): void => {
+        const change: Change & { sender: string } = JSON.parse(payload);
+        if (change.sender !== sender) listener(change);
+      };
+      void patient.listen(CHANNEL, onPayload, closed.signal);
+    },
+    explain: (error) => (isOfDatabase(error) ? failure(error) : error),
+    async close() {
+      closed.abort();
+      await Promise.all([sending, jobs.stop()]);
+      await patient.end();
+    },
+  };
+}
+
+function isOfDatabase(error: unknown): boolean {
+  if (error instanceof MusterError) return false;
+  return (
+    error instanceof pg.DatabaseError ||
+    /^E[A-Z_]+$/.test(codeOf(error) ?? "") ||
+    CONNECTION_LOST.test(messageOf(error))
+  );
+}
+
+/** The URL may hold a password, so it is never quoted. */
+function failure(cause: unknown): StoreError {
+  const reason = messageOf(cause) || codeOf(cause);
+  const text = `The store at MUSTER_DATABASE_URL cannot be used: ${reason}. Check the server and the URL. Nothing saved is lost.`;
+  return new StoreError(text, cause);
+}
