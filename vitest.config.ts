@@ -5,7 +5,7 @@ export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
     // These need the npm registry: `npm run test:package` and `npm run test:agents` run them.
-    exclude: ["test/package/**", "test/agents/**"],
+    exclude: ["test/package/**", "test/long/**", "test/agents/**"],
     globalSetup: "test/support/build.ts",
     reporters: "dot",
     // Most tests wait on git and shells, so one more worker than cores keeps them busy.

@@ -1,13 +1,12 @@
 import { markQuestionOpen, resetOnHumanMessage } from "../attention/mode.ts";
-import { systemClock } from "../clock.ts";
 import type { Environment } from "../environment.ts";
 import { applyRecord } from "../external/panes/apply.ts";
 import type { HookAgent, HookEvent } from "../external/panes/hook-events.ts";
 import { recordOf } from "../external/panes/record.ts";
 import type { PaneKey } from "../records/pane.ts";
 import { homeOf } from "../settings/home.ts";
-import { openSqlite } from "../store/sqlite.ts";
-import { Store } from "../store/store.ts";
+import { openStore } from "../store/open.ts";
+import type { Store } from "../store/store.ts";
 import { Notifier } from "./notifier.ts";
 
 export interface Hooked {
@@ -21,7 +20,7 @@ export interface Hooked {
 /** Applies an event of an agent's hook. The agent waits, so this opens only the store. */
 export async function applyHook(hooked: Hooked, env: Environment): Promise<void> {
   const home = homeOf(env);
-  const store = await Store.open(await openSqlite(home, systemClock));
+  const store = await openStore(env);
   const notifier = new Notifier(store, home, env);
   try {
     await apply(store, hooked);

@@ -88,7 +88,11 @@ export class Reader {
   /** Tasks that are closing, then those under a lease, then those with a step due by `now`, then those due later. */
   dueTasks(run: string, now: number, limit: number): Promise<DueTask[]> {
     // Landing is one at a time, so behind a long queue new workers would only fill the disk.
-    const longQueue = this.tasksOf(run).select("id").where("waiting", "=", "queue").limit(1).offset(LONGEST_QUEUE);
+    const longQueue = this.tasksOf(run)
+      .select("id")
+      .where("waiting", "=", "queue")
+      .limit(1)
+      .offset(LONGEST_QUEUE);
     return this.tasksOf(run)
       .select(["id", "stage", "wake_at as wakeAt", "holder", "home"])
       .where("wake_at", "is not", null)

@@ -1,14 +1,19 @@
 import { expect, test } from "vitest";
+import { systemClock } from "../../src/clock.ts";
 import { createEngine } from "../../src/engine/engine.ts";
 import { Lease, Superseded } from "../../src/engine/lease.ts";
-import { makeStore, note, RUN } from "./setup.ts";
+import { makeStore, note, onEachDatabase, RUN } from "./setup.ts";
 
 /** Two holders with a connection each. The first has taken the lease, and never renews it. */
-async function twoHolders({ machine = "here", firstIsRunning = true } = {}) {
-  const world = await makeStore();
+async function twoHolders(open, { machine = "here", firstIsRunning = true } = {}) {
+  const world = await makeStore(open);
   const holder = async (process) => {
     const { store } = await world.connect();
-    const engine = createEngine({ store, clock: world.clock, process: { ...process, home: "home" } });
+    const engine = createEngine({
+      store,
+      clock: systemClock,
+      process: { ...process, home: "home" },
+    });
     await engine.presence.vouchFor(process.holder, process.pid);
     return () => Lease.take(engine, RUN, "root");
   };
@@ -17,49 +22,51 @@ async function twoHolders({ machine = "here", firstIsRunning = true } = {}) {
   return { ...world, lease: (await first()).lease, take };
 }
 
-test("a lease is held until it expires by the store's clock", async () => {
-  const { take, time } = await twoHolders();
-  time.now += 9000;
-  expect(await take()).toBe("already-driven");
-  time.now += 2000;
-  expect(await take()).toMatchObject({ inherited: true });
-});
-
-test("a lease ends at once when its holder has died on this machine", async () => {
-  const { take } = await twoHolders({ firstIsRunning: false });
-  expect(await take()).toMatchObject({ inherited: true });
-});
-
-test("a holder on another machine is not judged by this machine's processes", async () => {
-  const { take } = await twoHolders({ machine: "there", firstIsRunning: false });
-  expect(await take()).toBe("already-driven");
-});
-
-test("a frozen holder that wakes can neither write nor release its successor's lease", async () => {
-  const { lease, take, time, events, root } = await twoHolders();
-  time.now += 60_000;
-  const successor = (await take()).lease;
-  await expect(lease.write((tx) => note(tx, "stale"))).rejects.toThrow(Superseded);
-  await expect(lease.record((tx) => note(tx, "stale"))).rejects.toThrow(Superseded);
-  await lease.release();
-  await successor.write((tx) => note(tx, "fresh"));
-  expect(await events()).toMatchObject([{ seq: 1, text: "fresh" }]);
-  expect((await root()).lease.holder).toBe("second");
-});
-
-test("a released lease cannot write, and is free at once", async () => {
-  const { lease, take } = await twoHolders();
-  await lease.release();
-  await expect(lease.record((tx) => note(tx, "stale"))).rejects.toThrow(Superseded);
-  expect(await take()).toHaveProperty("lease");
-});
-
-test("after a stop a holder may record what happened, but not move the task on", async () => {
-  const { lease, store, events } = await twoHolders();
-  await store.write(RUN, async (tx) => {
-    (await tx.task("root")).epoch += 1;
+onEachDatabase((place) => {
+  test("a lease is held until it expires by the store's clock", async () => {
+    const { take, ageHolders } = await twoHolders(place());
+    await ageHolders(1000);
+    expect(await take()).toBe("already-driven");
+    await ageHolders(9000);
+    expect(await take()).toMatchObject({ inherited: true });
   });
-  await expect(lease.write((tx) => note(tx, "moved"))).rejects.toThrow(Superseded);
-  await lease.record((tx) => note(tx, "happened"));
-  expect(await events()).toMatchObject([{ text: "happened" }]);
+
+  test("a lease ends at once when its holder has died on this machine", async () => {
+    const { take } = await twoHolders(place(), { firstIsRunning: false });
+    expect(await take()).toMatchObject({ inherited: true });
+  });
+
+  test("a holder on another machine is not judged by this machine's processes", async () => {
+    const { take } = await twoHolders(place(), { machine: "there", firstIsRunning: false });
+    expect(await take()).toBe("already-driven");
+  });
+
+  test("a frozen holder that wakes can neither write nor release its successor's lease", async () => {
+    const { lease, take, ageHolders, events, root } = await twoHolders(place());
+    await ageHolders(60_000);
+    const successor = (await take()).lease;
+    await expect(lease.write((tx) => note(tx, "stale"))).rejects.toThrow(Superseded);
+    await expect(lease.record((tx) => note(tx, "stale"))).rejects.toThrow(Superseded);
+    await lease.release();
+    await successor.write((tx) => note(tx, "fresh"));
+    expect(await events()).toMatchObject([{ seq: 1, text: "fresh" }]);
+    expect((await root()).lease.holder).toBe("second");
+  });
+
+  test("a released lease cannot write, and is free at once", async () => {
+    const { lease, take } = await twoHolders(place());
+    await lease.release();
+    await expect(lease.record((tx) => note(tx, "stale"))).rejects.toThrow(Superseded);
+    expect(await take()).toHaveProperty("lease");
+  });
+
+  test("after a stop a holder may record what happened, but not move the task on", async () => {
+    const { lease, store, events } = await twoHolders(place());
+    await store.write(RUN, async (tx) => {
+      (await tx.task("root")).epoch += 1;
+    });
+    await expect(lease.write((tx) => note(tx, "moved"))).rejects.toThrow(Superseded);
+    await lease.record((tx) => note(tx, "happened"));
+    expect(await events()).toMatchObject([{ text: "happened" }]);
+  });
 });

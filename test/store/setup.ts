@@ -1,19 +1,36 @@
-import { onTestFinished } from "vitest";
+import { sql } from "kysely";
+import { describe, onTestFinished } from "vitest";
 import { systemClock } from "../../src/clock.ts";
+import { openPostgres } from "../../src/store/postgres.ts";
 import { openSqlite } from "../../src/store/sqlite.ts";
 import { Store } from "../../src/store/store.ts";
 import { makeRun, makeTask, makeTerms } from "../rules/records.ts";
+import { needs } from "../support/needs.ts";
+import { usePostgres } from "../support/postgres.ts";
 import { tempFolder } from "../support/temp.ts";
 
 export const RUN = makeRun().id;
 
-/** A store with one run whose `root` is at work, and a clock that only the test moves. */
-export async function makeStore() {
-  const home = tempFolder();
-  const time = { now: 1_000_000 };
-  const clock = { ...systemClock, now: () => time.now };
+/** Defines the same tests for each database. `place` gives a way to open one new, empty store. */
+export function onEachDatabase(define) {
+  describe("on SQLite", () => define(onSqlite));
+  needs("postgres").describe("on PostgreSQL", () => {
+    const newDatabase = usePostgres();
+    define(() => {
+      const url = newDatabase();
+      return () => openPostgres(url);
+    });
+  });
+}
+
+export function onSqlite(home = tempFolder()) {
+  return () => openSqlite(home, systemClock);
+}
+
+/** A store with one run whose `root` is at work. */
+export async function makeStore(open) {
   const connect = async () => {
-    const database = await openSqlite(home, clock);
+    const database = await open();
     const store = await Store.open(database);
     onTestFinished(() => store.close());
     return { store, db: database.db };
@@ -24,7 +41,8 @@ export async function makeStore() {
   });
   const events = () => store.read((reader) => reader.events(RUN, 0, 10_000));
   const root = () => store.read((reader) => reader.findTask(RUN, "root"));
-  return { home, time, clock, store, db, connect, events, root };
+  const ageHolders = (ms) => sql`update holders set expires_at = expires_at - ${ms}`.execute(db);
+  return { ageHolders, store, db, connect, events, root };
 }
 
 export const note = (tx, text) => tx.log(null, { kind: "notice", text });

@@ -9,79 +9,82 @@ import { openSqlite } from "../../src/store/sqlite.ts";
 import { Store } from "../../src/store/store.ts";
 import { makeRun, makeTerms } from "../rules/records.ts";
 import { tempFolder } from "../support/temp.ts";
-import { makeStore, note, RUN } from "./setup.ts";
+import { makeStore, note, onEachDatabase, onSqlite, RUN } from "./setup.ts";
+
+onEachDatabase((place) => {
+  test("connections that open a new store together all get it migrated", async () => {
+    const connect = place();
+    const open = async () => Store.open(await connect());
+    for (const store of await Promise.all([open(), open(), open()])) {
+      expect(await store.read((reader) => reader.runs(null))).toEqual([]);
+      await store.close();
+    }
+  });
+
+  test("a newer format is refused on opening, and on each write of a store that is open", async () => {
+    const { store, db, connect, events } = await makeStore(place());
+    await sql`update counters set value = value + 1 where name = 'format'`.execute(db);
+    for (const action of [
+      connect,
+      () => store.write(RUN, (tx) => note(tx, "late")),
+      () => store.writeShared((writer) => writer.next("port")),
+      () => store.create(makeRun({ id: "m2m2" }), makeTerms(), async () => {}),
+    ]) {
+      await expect(action()).rejects.toThrow("Upgrade Muster");
+    }
+    expect(await events()).toEqual([]);
+  });
+
+  test("events from two connections are numbered with no gap and no repeat", async () => {
+    const { store, connect, events } = await makeStore(place());
+    const stores = [store, (await connect()).store];
+    const numbers = Array.from({ length: 40 }, (_, at) => at + 1);
+    await Promise.all(numbers.map((n) => stores[n % 2].write(RUN, (tx) => note(tx, `${n}`))));
+    const logged = await events();
+    expect(logged.map(({ seq }) => seq)).toEqual(numbers);
+    expect(new Set(logged.map(({ text }) => text)).size).toBe(40);
+  });
+
+  test("a transaction that fails leaves no event, task, message or terms behind", async () => {
+    const { store, events, root } = await makeStore(place());
+    const failing = store.write(RUN, async (tx) => {
+      const task = await tx.task("root");
+      task.fixes = 9;
+      await tx.addMessage(task, { kind: "person", text: "Hello", id: note(tx, "lost") });
+      await tx.changeTerms({ ask: "Another ask" });
+      await tx.flush();
+      throw new Error("Failed midway.");
+    });
+    await expect(failing).rejects.toThrow("Failed midway.");
+    await store.write(RUN, async (tx) => {
+      expect(tx.terms.ask).toBe(makeTerms().ask);
+      expect(await tx.hasMessage(await tx.task("root"))).toBe(false);
+      note(tx, "kept");
+    });
+    expect(await events()).toMatchObject([{ seq: 1, text: "kept" }]);
+    expect((await root()).fixes).toBe(0);
+  });
+
+  test("one connection sees the terms that another has changed", async () => {
+    const { store, connect } = await makeStore(place());
+    const askNow = () => store.write(RUN, (tx) => tx.terms.ask);
+    await askNow();
+    await (await connect()).store.write(RUN, (tx) => tx.changeTerms({ ask: "Another ask" }));
+    expect(await askNow()).toBe("Another ask");
+  });
+});
 
 test("a new store has the newest format, WAL and full sync, and only its owner reads it", async () => {
-  const { db, home } = await makeStore();
+  const home = tempFolder();
+  const { db } = await makeStore(onSqlite(home));
   expect(await formatOf(db)).toBe(FORMAT);
   expect((await sql`pragma journal_mode`.execute(db)).rows[0].journal_mode).toBe("wal");
   expect((await sql`pragma synchronous`.execute(db)).rows[0].synchronous).toBe(2);
   expect(statSync(join(home, "store.db")).mode & 0o077).toBe(0);
 });
 
-test("connections that open a new store together all get it migrated", async () => {
-  const home = tempFolder();
-  const open = async () => Store.open(await openSqlite(home, systemClock));
-  for (const store of await Promise.all([open(), open(), open()])) {
-    expect(await store.read((reader) => reader.runs(null))).toEqual([]);
-    await store.close();
-  }
-});
-
-test("a newer format is refused on opening, and on each write of a store that is open", async () => {
-  const { store, db, connect, events } = await makeStore();
-  await sql`update counters set value = value + 1 where name = 'format'`.execute(db);
-  for (const action of [
-    connect,
-    () => store.write(RUN, (tx) => note(tx, "late")),
-    () => store.writeShared((writer) => writer.next("port")),
-    () => store.create(makeRun({ id: "m2m2" }), makeTerms(), async () => {}),
-  ]) {
-    await expect(action()).rejects.toThrow("Upgrade Muster");
-  }
-  expect(await events()).toEqual([]);
-});
-
-test("events from two connections are numbered with no gap and no repeat", async () => {
-  const { store, connect, events } = await makeStore();
-  const stores = [store, (await connect()).store];
-  const numbers = Array.from({ length: 40 }, (_, at) => at + 1);
-  await Promise.all(numbers.map((n) => stores[n % 2].write(RUN, (tx) => note(tx, `${n}`))));
-  const logged = await events();
-  expect(logged.map(({ seq }) => seq)).toEqual(numbers);
-  expect(new Set(logged.map(({ text }) => text)).size).toBe(40);
-});
-
-test("a transaction that fails leaves no event, task, message or terms behind", async () => {
-  const { store, events, root } = await makeStore();
-  const failing = store.write(RUN, async (tx) => {
-    const task = await tx.task("root");
-    task.fixes = 9;
-    await tx.addMessage(task, { kind: "person", text: "Hello", id: note(tx, "lost") });
-    await tx.changeTerms({ ask: "Another ask" });
-    await tx.flush();
-    throw new Error("Failed midway.");
-  });
-  await expect(failing).rejects.toThrow("Failed midway.");
-  await store.write(RUN, async (tx) => {
-    expect(tx.terms.ask).toBe(makeTerms().ask);
-    expect(await tx.hasMessage(await tx.task("root"))).toBe(false);
-    note(tx, "kept");
-  });
-  expect(await events()).toMatchObject([{ seq: 1, text: "kept" }]);
-  expect((await root()).fixes).toBe(0);
-});
-
-test("one connection sees the terms that another has changed", async () => {
-  const { store, connect } = await makeStore();
-  const askNow = () => store.write(RUN, (tx) => tx.terms.ask);
-  await askNow();
-  await (await connect()).store.write(RUN, (tx) => tx.changeTerms({ ask: "Another ask" }));
-  expect(await askNow()).toBe("Another ask");
-});
-
 test("a full disk gets a clear message, and loses nothing that was saved", async () => {
-  const { store, db, events } = await makeStore();
+  const { store, db, events } = await makeStore(onSqlite());
   await store.write(RUN, (tx) => note(tx, "saved"));
   await sql`pragma max_page_count = 1`.execute(db);
   await expect(store.write(RUN, (tx) => note(tx, "x".repeat(200_000)))).rejects.toMatchObject({

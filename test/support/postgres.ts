@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { afterAll, beforeAll } from "vitest";
 
 const DEBIAN = "/usr/lib/postgresql";
 
@@ -49,4 +50,14 @@ export function startPostgres() {
       rmSync(folder, { recursive: true, force: true });
     },
   };
+}
+
+/** One server for the tests of the enclosing suite. Gives a way to make a database on it. */
+export function usePostgres() {
+  let server: ReturnType<typeof startPostgres>;
+  beforeAll(() => {
+    server = startPostgres();
+  });
+  afterAll(() => server.stop());
+  return () => server.newDatabase();
 }

@@ -35,11 +35,11 @@ async function take({ cwd, env }: Context, name?: string, json?: string): Promis
   if (agent === undefined) throw new MusterError("input", "A hook is for claude or codex.");
   const event = readHookEvent(JSON.parse(json ?? (await text(process.stdin))));
   const home = homeOf(env);
-  if (event === undefined || !existsSync(storeFileOf(home))) return;
+  if (event === undefined || !(env.MUSTER_DATABASE_URL || existsSync(storeFileOf(home)))) return;
 
   const started = startedPane(env);
   const checkout = started ? undefined : checkoutAt(event.folder ?? cwd, env);
-  if (!started && !(checkout && peek(home, checkout).checkout)) return;
+  if (!started && !(checkout && (await peek(env, checkout)).checkout)) return;
   const unplaced = { backend: "hook", server: agent, pane: event.conversation ?? agent };
   const key = started ?? surroundingPane(env) ?? unplaced;
   const { applyHook } = await import("../../operations/hook.ts");
