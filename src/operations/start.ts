@@ -2,12 +2,11 @@ import { randomInt } from "node:crypto";
 import * as z from "zod";
 import { MusterError } from "../errors.ts";
 import { defaultModel } from "../model/providers.ts";
-import { NO_USAGE } from "../model/usage.ts";
 import { addRoot } from "../plan/add-tasks.ts";
 import { readDefinitions } from "../plan/definition-files.ts";
 import { definitionsOf } from "../plan/definitions.ts";
 import { readPlanFile } from "../plan/plan-file.ts";
-import { type Run, refsOf, type Terms } from "../records/run.ts";
+import { newRun, refsOf, type Terms } from "../records/run.ts";
 import { ROOT, type TaskSpec } from "../records/task.ts";
 import { loadSettings } from "../settings/layers.ts";
 import { sandboxNotice } from "../shell/sandbox.ts";
@@ -61,7 +60,7 @@ export const start = operation(
       await (await import("../external/mcp-config.ts")).readMcpConfig(mcp_config, context.env);
     const { engine, supervisors } = context;
     const { remote } = terms.settings;
-    const run = newRun(await unusedId(context), checkout, base, terms, engine.clock.now());
+    const run = newRun({ id: await unusedId(context), checkout, title: firstLine(terms.ask), base: base.commit, createdAt: engine.clock.now() });
     if (remote === undefined)
       await (await engine.repository(run)).publish(`${refsOf(run)}/base`, run.base);
     else
@@ -131,29 +130,6 @@ async function unusedId(context: Context): Promise<string> {
   }
 }
 
-function newRun(id: string, checkout: string, base: Base, terms: Terms, now: number): Run {
-  return {
-    id,
-    checkout,
-    title: firstLine(terms.ask),
-    createdAt: now,
-    base: base.commit,
-    line: base.commit,
-    published: null,
-    size: null,
-    landedOn: null,
-    pr: null,
-    usage: NO_USAGE,
-    lastEvent: 0,
-    tasks: { total: 0, added: 0, done: 0 },
-    supervisor: null,
-    activeMs: 0,
-    countedAt: null,
-    pauses: {},
-    trouble: null,
-    termsVersion: 0,
-  };
-}
 
 function wordLeftOut(paths: readonly string[]): string {
   const more = paths.length > MOST_NAMED ? ` and ${paths.length - MOST_NAMED} more` : "";

@@ -1,5 +1,5 @@
 import type { Effort } from "../model/model.ts";
-import type { Usage } from "../model/usage.ts";
+import { NO_USAGE, type Usage } from "../model/usage.ts";
 import type { Settings } from "../settings/settings.ts";
 import type { Commit, DiffSize } from "../workspace/repository.ts";
 
@@ -79,6 +79,26 @@ export interface Terms {
   pickedModels: Record<string, string>;
   /** With `approve_plan`, whether a person has allowed a plan. */
   planAllowed?: boolean;
+}
+
+export function newRun(start: Pick<Run, "id" | "checkout" | "title" | "base" | "createdAt">): Run {
+  return {
+    ...start,
+    line: start.base,
+    published: null,
+    size: null,
+    landedOn: null,
+    pr: null,
+    usage: NO_USAGE,
+    lastEvent: 0,
+    tasks: { total: 0, added: 0, done: 0 },
+    supervisor: null,
+    activeMs: 0,
+    countedAt: null,
+    pauses: {},
+    trouble: null,
+    termsVersion: 0,
+  };
 }
 
 export function branchOf(run: Pick<Run, "id">): string {

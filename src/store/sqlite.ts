@@ -25,7 +25,7 @@ export async function openSqlite(home: string, clock: Clock): Promise<Database> 
   }
 }
 
-function asDatabase(driver: SqliteDriver, wake: WakeFolder, file: string, clock: Clock): Database {
+export function asDatabase(driver: SqliteDriver, wake: WakeFolder, file: string, clock: Clock): Database {
   const db = new Kysely<Schema>({
     dialect: {
       createAdapter: () => new SqliteAdapter(),

@@ -1,0 +1,63 @@
+// One team run with a conflict, a question and a hold, crashed at a chosen point.
+import assert from "node:assert/strict";
+import { bash, modelOf } from "./model.ts";
+import { World } from "./world.ts";
+
+const task = (id, more?) => ({ id, title: id, description: "Do it.", checks: ["check"], ...more });
+const add = (file, word) => [bash(`add ${file} ${word}`)];
+
+const SCRIPTS = {
+  root: [() => [["delegate", { tasks: [task("a"), task("b"), task("c", { after: ["a"], acceptance: "Done." })] }]]],
+  a: [(n) => add("shared", `a${n}`)],
+  b: [(n) => add("shared", `b${n}`), () => [["ask", { question: "Which?" }]]],
+  c: [(n) => [bash(`held add c c${n}`)]],
+};
+
+/** Like a careful agent, it does again under a new word what it is told may not have happened. */
+function choose({ role, task, news, history, next }) {
+  if (role === "Review") return [["verdict", { result: "holds", reason: "Looked." }]];
+  const results = history.filter((entry) => entry.role === "tool");
+  const step = results.filter(({ text }) => !text.includes("Outcome unknown")).length;
+  if (/conflicts|not accepted/.test(news)) return [bash("mend")];
+  return SCRIPTS[task][step]?.(next()) ?? `RESULT-${next()}.`;
+}
+
+/** `crashAt` holds the number of the point at which each supervisor in turn dies. */
+export async function crashRun(crashAt: number[]) {
+  const world = new World(1);
+  const left = [...crashAt];
+  const points = [[]];
+  world.model = modelOf(world, choose);
+  world.onPoint = (process, label) => {
+    if (points.at(-1).push(label) - 1 !== left[0]) return;
+    left.shift();
+    points.push([]);
+    world.crash(process, 50);
+  };
+  await world.start({}, []);
+  const { status, files, events } = await world.finish();
+  const count = (kind) => events.filter((event) => event.kind === kind).length;
+  assert.equal(status, "done");
+  assert.match(files.shared, /^(?=.*^a\d)(?=.*^b\d)start/ms, "Work is missing from the branch.");
+  assert.match(files.c, /^c\d/, "Work is missing from the branch.");
+  assert.equal(count("task-ended"), 4);
+  assert(count("conflict") >= 1);
+  assert.equal(events.filter(({ decision }) => decision === "question").length, 1);
+  return { points, missed: left.length };
+}
+
+/** Crashes at every point, and for each, again at each of the first `depth` points of the recovery. */
+export async function sweep(depth: number, every = 1) {
+  const [all] = (await crashRun([])).points;
+  const tally = { points: all.length, covered: 0, recoveryPoints: 0 };
+  const run = (crashAt) =>
+    crashRun(crashAt).catch((cause) => Promise.reject(new Error(`At ${crashAt} (${all[crashAt[0]]}): ${cause.message}`, { cause })));
+  for (let first = 0; first < all.length; first += every) {
+    const { points, missed } = await run([first]);
+    tally.covered += 1 - missed;
+    for (let second = 0; second < Math.min(depth, points[1].length); second++) {
+      tally.recoveryPoints += 1 - (await run([first, second])).missed;
+    }
+  }
+  return tally;
+}

@@ -1,0 +1,78 @@
+// One seed: a random plan and model, with faults and a restless person until the faults stop.
+import assert from "node:assert/strict";
+import { close } from "../../src/plan/endings.ts";
+import { instruct } from "../../src/plan/messages.ts";
+import { resumeRun } from "../../src/plan/resume.ts";
+import { bash, modelOf } from "./model.ts";
+import { World } from "./world.ts";
+
+const FAILURES = ["transient", "transient", "rate-limit", "auth", "overflow", "fatal"];
+
+export async function simulate(seed: number) {
+  const world = new World(seed);
+  const { dice, time } = world;
+  const calmAt = time.now + 2000 + dice.below(20_000);
+  const faults = { crashes: 0, freezes: 0 };
+  const odds = { crash: dice.pick([0, 0.003, 0.02]), freeze: dice.pick([0, 0.003]) };
+  const strikes = (chance) => time.now < calmAt && dice.chance(chance);
+  let ids = 0;
+  const batch = () => {
+    const names = Array.from({ length: 1 + dice.below(3) }, () => `t${++ids}`);
+    return names.map((id, at) => ({
+      id,
+      title: id,
+      description: "Do it.",
+      checks: ["check"],
+      acceptance: dice.chance(0.2) ? "It is done." : undefined,
+      after: names.slice(0, at).filter(() => dice.chance(0.3)),
+    }));
+  };
+  const anyTask = () => (ids === 0 ? "root" : `t${1 + dice.below(ids)}`);
+
+  const action = ({ task, next }) =>
+    dice.pick([
+      () => bash(`add ${task} w${next()}`),
+      () => bash(`add shared w${next()}`),
+      () => bash(`add ${task} BAD${next()}`),
+      () => bash(`held add ${task} w${next()}`),
+      () => ["delegate", { tasks: batch(), background: dice.chance(0.5) }],
+      () => ["collect", { wait: dice.chance(0.5) }],
+      () => ["send", { to: dice.chance(0.5) ? "parent" : anyTask(), text: `MSG-${next()}.` }],
+      () => ["stop", { task: anyTask() }],
+      () => ["ask", { question: "Which?", to: dice.pick(["parent", "facilitator"]) }],
+    ])();
+  world.model = modelOf(world, (asked) => {
+    if (strikes(0.06)) return { failure: { kind: dice.pick(FAILURES), retryAfterMs: dice.below(2000) } };
+    if (asked.role === "Summary") return "Notes.";
+    if (asked.role === "Review") return [["verdict", { result: strikes(0.3) ? "fails" : "holds", reason: "Looked." }]];
+    if (/not accepted|conflicts/.test(asked.news) && !strikes(0.2)) return [bash("mend")];
+    const goesOn = asked.step === 0 || strikes(0.6);
+    return goesOn ? Array.from({ length: 1 + dice.below(2) }, () => action(asked)) : `RESULT-${asked.next()}.`;
+  });
+
+  world.onPoint = (process, label) => {
+    if (strikes(odds.crash)) {
+      faults.crashes += 1;
+      world.crash(process, dice.below(1500));
+    } else if (label !== "before commit" && strikes(odds.freeze)) {
+      faults.freezes += 1;
+      world.freeze(process, dice.pick([500, 11_000 + dice.below(3000)]));
+    }
+  };
+  const onTask = (change) => world.act(async (tx) => change(tx, (await tx.maybeTask(dice.chance(0.4) ? "root" : anyTask())) ?? (await tx.task("root"))));
+  const doings = [
+    (at) => onTask((tx, task) => instruct(tx, task, { kind: "person", text: `MSG-${at}000.` })),
+    () => onTask((tx, task) => close(tx, task, { status: "stopped", text: "Stopped." })),
+    () => world.act((tx) => resumeRun(tx, {})),
+    ...Array(3).fill(() => world.openDecisions().slice(0, 1).map((decision) => world.answer(decision, dice.chance(0.7)))),
+  ];
+  for (let count = dice.below(10); count > 0; count--) {
+    time.after(dice.below(calmAt - time.now), () => dice.pick(doings)(count));
+  }
+
+  const settings = { jobs: 1 + dice.below(4), max_fixes: dice.below(3), max_tasks: 5, max_depth: 2, review: dice.chance(0.7) };
+  await world.start(settings, dice.chance(0.5) ? batch() : []);
+  const result = await world.finish();
+  assert.equal(result.unexpected?.text, undefined, "A task failed for a fault of Muster's own.");
+  return { ...result, ...faults };
+}

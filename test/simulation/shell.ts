@@ -1,0 +1,70 @@
+// A shell with three commands: `add FILE WORD`, `mend` and `check`. `held` may stand before one.
+import assert from "node:assert/strict";
+
+const MARKERS = /^(<<<<<<<|=======|>>>>>>>).*\n/gm;
+
+export class Commands {
+  /** The words that `add` has written. Each reply of the model makes up new ones. */
+  written = new Set();
+  passedTrees = new Set();
+  /** Commands under way. One goes on if its supervisor dies, until it is ended. */
+  running = new Set();
+  #world;
+
+  constructor(world) {
+    this.#world = world;
+  }
+
+  shells(process) {
+    const end = (matches) => [...this.running].filter(matches).forEach((command) => void command.end());
+    const open = ({ owner, directory }) => {
+      const shell = {
+        directory,
+        sandboxed: true,
+        run: (command) => process.effect("command", () => this.#start(command, { owner, shell })),
+        close: async () => end((command) => command.shell === shell),
+      };
+      return shell;
+    };
+    return { open, endLeftovers: (owner) => process.effect("end leftovers", () => end((each) => each.owner === owner)) };
+  }
+
+  #start({ text, signal }, { owner, shell }) {
+    const { time, dice } = this.#world;
+    if (signal.aborted) return { exit: 137, output: "", ending: "aborted" };
+    return new Promise((resolve) => {
+      const finish = (result) => {
+        cancel();
+        signal.removeEventListener("abort", command.end);
+        if (this.running.delete(command)) resolve(result);
+      };
+      const command = { owner, shell, end: () => finish({ exit: 137, output: "", ending: "aborted" }) };
+      const cancel = time.after(dice.below(300), () => finish({ ...this.#run(text, shell.directory), ending: "exited" }));
+      signal.addEventListener("abort", command.end);
+      this.running.add(command);
+    });
+  }
+
+  #run(text, directory) {
+    const { git } = this.#world;
+    const files = git.disk.get(directory);
+    if (files === undefined) return { exit: 1, output: "The directory is gone." };
+    const [verb, path, word] = text.replace(/^held /, "").split(" ");
+    if (verb === "add") {
+      assert(!this.written.has(word), `The command "${text}" ran twice.`);
+      assert(!text.startsWith("held") || this.#world.allowed.has(word), `"${text}" ran with no permission.`);
+      this.written.add(word);
+      files[path] = `${files[path] ?? ""}${word}\n`;
+    }
+    if (verb === "mend") {
+      for (const name of Object.keys(files)) {
+        const lines = files[name].replace(MARKERS, "").replace(/^BAD.*\n/gm, "").split(/^/m);
+        files[name] = [...new Set(lines)].join("");
+      }
+    }
+    if (verb !== "check") return { exit: 0, output: word ?? "" };
+    if (Object.values(files).some((content) => /^(BAD|<<<)/m.test(content))) return { exit: 1, output: "Red." };
+    this.passedTrees.add(git.writeTree(files));
+    return { exit: 0, output: "" };
+  }
+}

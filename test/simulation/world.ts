@@ -1,0 +1,151 @@
+import assert from "node:assert/strict";
+import { createHash } from "node:crypto";
+import { DatabaseSync } from "@photostructure/sqlite";
+import { addRoot } from "../../src/plan/add-tasks.ts";
+import { answerDecision } from "../../src/plan/answers.ts";
+import { newRun } from "../../src/records/run.ts";
+import { defaultSettings } from "../../src/settings/flags.ts";
+import { asDatabase } from "../../src/store/sqlite.ts";
+import { SqliteDriver } from "../../src/store/sqlite-driver.ts";
+import { supervise } from "../../src/supervisor/supervise.ts";
+import { Git } from "./git.ts";
+import { Ledger } from "./ledger.ts";
+import { Process } from "./process.ts";
+import { Commands } from "./shell.ts";
+import { makeDice, Time } from "./time.ts";
+
+export const RUN = "s1m2";
+const MOST_TICKS = 50_000;
+const NO_WAKE_FOLDER = { announce() {}, listen() {}, close() {} };
+
+/** One machine with one run. The engine and its SQLite store are real; all else is simulated. */
+export class World {
+  time = new Time();
+  git = new Git();
+  commands = new Commands(this);
+  ledger = new Ledger(this);
+  sqlite = new DatabaseSync(":memory:");
+  /** The words of the held commands that a person has allowed. */
+  allowed = new Set();
+  processes = [];
+  /** The first error that a supervisor or an invariant threw. */
+  fault: unknown;
+  /** Set these two: what the model answers, and which faults strike a supervisor. */
+  model;
+  onPoint = (_process, _label) => {};
+
+  constructor(seed) {
+    this.dice = makeDice(seed);
+    this.database = asDatabase(new SqliteDriver(this.sqlite), NO_WAKE_FOLDER, "memory", { now: () => this.time.now });
+    const afterCommit = this.ledger.afterCommit.bind(this.ledger);
+    // The engine would take a broken invariant for a fault of one task.
+    this.ledger.afterCommit = (process) => this.#noting(() => afterCommit(process));
+  }
+
+  isRunning = (pid) => this.processes[pid].isAlive;
+  changeCount = () => this.ledger.rows("select total_changes() as count")[0].count;
+
+  async start(settings, plan) {
+    this.person = await this.#spawn();
+    const terms = {
+      ask: "Do it.",
+      settings: { ...defaultSettings(), model: "simulated/model", check: ["check"], ...settings },
+      ...{ checksInferred: false, houseRules: "", pickedModels: {} },
+      ...{ mustPass: [], waived: [], definitions: [], amendments: [] },
+    };
+    const base = this.git.commit(this.git.writeTree({ shared: "start\n" }), [], "Base");
+    const run = newRun({ id: RUN, checkout: "/checkout", title: "Do it", base, createdAt: this.time.now });
+    await this.person.engine.store.create(run, terms, (tx) => addRoot(tx, plan));
+    await this.supervise();
+  }
+
+  /** Starts a supervisor, as `resume` would, unless two are about already. */
+  async supervise() {
+    if (this.processes.filter((each) => each.isAlive && each !== this.person).length >= 2) return;
+    const process = await this.#spawn();
+    supervise(process.engine, RUN, new AbortController().signal)
+      .catch((error) => (this.fault ??= error))
+      .then(() => process.engine.openShells.closeAll())
+      .then(() => (process.isAlive = false));
+  }
+
+  crash(process, resumeAfterMs) {
+    process.isAlive = false;
+    this.time.after(resumeAfterMs, () => this.supervise());
+  }
+
+  freeze(process, ms) {
+    process.thawed = new Promise((thaw) =>
+      this.time.after(ms, () => {
+        process.thawed = undefined;
+        thaw();
+      }),
+    );
+    this.time.after(1000, () => this.supervise());
+  }
+
+  atPoint(process, label) {
+    if (process !== this.person) this.onPoint(process, label);
+  }
+
+  /** One wake-up in ten is lost, which leaves it to the poll. */
+  announce(sender, change) {
+    for (const other of this.processes) {
+      if (other === sender || other === this.person || !other.isAlive || this.dice.chance(0.1)) continue;
+      this.time.after(this.dice.below(30), () => other.hear(change));
+    }
+  }
+
+  /** A person's command. One that Muster refuses changes nothing. */
+  async act(change) {
+    await this.person.engine.store.write(RUN, change).catch((error) => {
+      if (error.name !== "MusterError") this.fault ??= error;
+    });
+    await this.supervise();
+  }
+
+  openDecisions = () => this.ledger.records("decisions").filter(({ closedAt }) => closedAt === null);
+
+  answer({ id, kind, text }, allows = true) {
+    if (kind === "permission" && allows) this.allowed.add(/held add \S+ (\S+)/.exec(text)[1]);
+    const answers = { permission: allows ? "allow" : "deny", auth: "retry", question: "Either." };
+    return this.act((tx) => answerDecision(tx, id, answers[kind]));
+  }
+
+  /** Runs until the run has ended. Whenever nothing can move, a decision must be open to answer. */
+  async finish() {
+    for (let ticks = 0; ; ) {
+      while (await this.time.tick()) {
+        if (this.fault) throw this.fault;
+        assert(++ticks < MOST_TICKS, "The run never ends.");
+      }
+      if (this.fault) throw this.fault;
+      const root = this.ledger.records("tasks").find(({ id }) => id === "root");
+      if (root.stage.kind === "ended") break;
+      const [decision] = this.openDecisions();
+      assert(decision, "Nothing can move, and no decision is open.");
+      await this.answer(decision);
+    }
+    this.ledger.atEnd();
+    const events = this.ledger.records("events");
+    const unexpected = events.find(({ text }) => text?.includes("Muster could not go on"));
+    const files = this.git.filesOf(this.ledger.records("runs")[0].line);
+    this.sqlite.close();
+    const trace = createHash("sha1").update(JSON.stringify(events)).digest("hex");
+    return { events, files, trace, unexpected, status: events.findLast(({ task, kind }) => task === "root" && kind === "task-ended").status };
+  }
+
+  #spawn() {
+    const process = new Process(this, this.processes.length);
+    this.processes.push(process);
+    return process.open();
+  }
+
+  #noting(check) {
+    try {
+      check();
+    } catch (error) {
+      this.fault ??= error;
+    }
+  }
+}
