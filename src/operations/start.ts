@@ -60,7 +60,13 @@ export const start = operation(
       await (await import("../external/mcp-config.ts")).readMcpConfig(mcp_config, context.env);
     const { engine, supervisors } = context;
     const { remote } = terms.settings;
-    const run = newRun({ id: await unusedId(context), checkout, title: firstLine(terms.ask), base: base.commit, createdAt: engine.clock.now() });
+    const run = newRun({
+      id: await unusedId(context),
+      checkout,
+      title: firstLine(terms.ask),
+      base: base.commit,
+      createdAt: engine.clock.now(),
+    });
     if (remote === undefined)
       await (await engine.repository(run)).publish(`${refsOf(run)}/base`, run.base);
     else
@@ -129,7 +135,6 @@ async function unusedId(context: Context): Promise<string> {
     if ((await context.engine.store.read((reader) => reader.findRun(id))) === undefined) return id;
   }
 }
-
 
 function wordLeftOut(paths: readonly string[]): string {
   const more = paths.length > MOST_NAMED ? ` and ${paths.length - MOST_NAMED} more` : "";

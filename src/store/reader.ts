@@ -10,11 +10,10 @@ import type { Run, Terms } from "../records/run.ts";
 import type { Stage, Task, Wait } from "../records/task.ts";
 import type { Database, WakeUp } from "./database.ts";
 import type { Db, Schema } from "./schema.ts";
+import * as queries from "./step-queries.ts";
 
 /** A sender moves a cursor within moments, so one that stands this long may have none. */
 const OVERDUE_MS = 5000;
-
-const LONGEST_QUEUE = 4;
 
 export interface Conversation {
   id: string;
@@ -78,36 +77,21 @@ export class Reader {
   }
 
   async findTask(run: string, id: string): Promise<Task | undefined> {
-    return parsed<Task>(await this.tasksOf(run).select("data").where("id", "=", id).execute())[0];
+    return parsed<Task>(await queries.findTask(this.db, this.database, { run, id }))[0];
   }
 
   async tasks(run: string): Promise<Task[]> {
     return parsed(await this.tasksOf(run).select("data").orderBy("position").execute());
   }
 
-  /** Tasks that are closing, then those under a lease, then those with a step due by `now`, then those due later. */
+  /** Those that are closing come first, then those under a lease, then by when they are due. */
   dueTasks(run: string, now: number, limit: number): Promise<DueTask[]> {
-    // Landing is one at a time, so behind a long queue new workers would only fill the disk.
-    const longQueue = this.tasksOf(run)
-      .select("id")
-      .where("waiting", "=", "queue")
-      .limit(1)
-      .offset(LONGEST_QUEUE);
-    return this.tasksOf(run)
-      .select(["id", "stage", "wake_at as wakeAt", "holder", "home"])
-      .where("wake_at", "is not", null)
-      .where((eb) => eb.or([eb("started", "=", 1), eb.not(eb.exists(longQueue))]))
-      .orderBy(
-        sql`case when stage = 'close' then -2 when holder is not null then -1 when wake_at <= ${now} then 0 else wake_at end`,
-      )
-      .orderBy("position")
-      .limit(limit)
-      .$castTo<DueTask>()
-      .execute();
+    return queries.dueTasks(this.db, this.database, { run, now, limit }) as Promise<DueTask[]>;
   }
 
-  epochs(run: string, ids: readonly string[]): Promise<{ id: string; epoch: number }[]> {
-    return this.tasksOf(run).select(["id", "epoch"]).where("id", "in", ids).execute();
+  /** Of the tasks whose leases `holder` has. */
+  epochs(run: string, holder: string): Promise<{ id: string; epoch: number }[]> {
+    return queries.heldEpochs(this.db, this.database, { run, holder });
   }
 
   async anyWaitingOn(run: string, on: Wait["on"]): Promise<Task | undefined> {

@@ -70,6 +70,7 @@ const MIGRATIONS = [
       started integer not null, ticket integer, holder text, home text, data text not null, primary key (run, id))`,
     "create index tasks_by_parent on tasks (run, parent, stage, position)",
     "create index tasks_due on tasks (run, position) where wake_at is not null",
+    "create index tasks_held on tasks (run, holder) where holder is not null",
     "create index tasks_waiting on tasks (run, waiting) where waiting is not null",
     "create index tasks_due_by_home on tasks (home) where wake_at is not null",
     `create table edges (
@@ -97,8 +98,6 @@ const MIGRATIONS = [
     "create table checkouts (path text primary key, data text not null)",
     `create table cursors (
       run text primary key, seq integer not null, moved_at double precision not null)`,
-  ],
-  [
     `create table panes (
       backend text not null, server text not null, pane text not null, data text not null,
       primary key (backend, server, pane))`,

@@ -1,6 +1,6 @@
 import { closeSync, mkdirSync, openSync } from "node:fs";
 import { join } from "node:path";
-import { DatabaseSync } from "@photostructure/sqlite";
+import { DatabaseSync, type DatabaseSyncInstance } from "@photostructure/sqlite";
 import { Kysely, SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler, sql } from "kysely";
 import type { Clock } from "../clock.ts";
 import { codeOf, messageOf } from "../errors.ts";
@@ -19,13 +19,20 @@ export async function openSqlite(home: string, clock: Clock): Promise<Database> 
     await whenFree(() => sqlite.exec("pragma journal_mode = wal"));
     // On macOS only `fullfsync` reaches the disk.
     sqlite.exec("pragma synchronous = full; pragma fullfsync = on");
-    return asDatabase(new SqliteDriver(sqlite), new WakeFolder(join(home, "wake")), file, clock);
+    return asDatabase(sqlite, new WakeFolder(join(home, "wake")), file, clock);
   } catch (error) {
     throw failure(error, file);
   }
 }
 
-export function asDatabase(driver: SqliteDriver, wake: WakeFolder, file: string, clock: Clock): Database {
+export function asDatabase(
+  sqlite: DatabaseSyncInstance,
+  wake: WakeFolder,
+  file: string,
+  clock: Clock,
+): Database {
+  sqlite.function("clock_now", () => clock.now());
+  const driver = new SqliteDriver(sqlite);
   const db = new Kysely<Schema>({
     dialect: {
       createAdapter: () => new SqliteAdapter(),
@@ -37,7 +44,7 @@ export function asDatabase(driver: SqliteDriver, wake: WakeFolder, file: string,
   return {
     db,
     locksRows: false,
-    now: () => sql.val(clock.now()),
+    now: () => sql`clock_now()`,
     lockShared: async () => {},
     announce: (change) => wake.announce(change),
     listen: (listener) => wake.listen(listener),

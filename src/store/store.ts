@@ -3,6 +3,7 @@ import type { Change, Database, Jobs } from "./database.ts";
 import { FORMAT, requireKnownFormat } from "./format.ts";
 import { Reader } from "./reader.ts";
 import { type Db, formatOf, migrate } from "./schema.ts";
+import { lockRun } from "./step-queries.ts";
 import { type Locked, Transaction } from "./transaction.ts";
 import { Writer } from "./writer.ts";
 
@@ -125,18 +126,8 @@ export class Store {
   }
 
   async #lock(db: Db, id: string): Promise<Locked> {
-    const query = db
-      .selectFrom("runs")
-      .select((eb) => [
-        "data",
-        eb.parens(this.#database.now()).as("now"),
-        eb.selectFrom("counters").select("value").where("name", "=", "format").as("format"),
-      ])
-      .where("id", "=", id);
-    const row = await (this.#database.locksRows
-      ? query.forUpdate()
-      : query
-    ).executeTakeFirstOrThrow();
+    const [row] = await lockRun(db, this.#database, { id });
+    if (row === undefined) throw new Error(`There is no run ${id}.`);
     requireKnownFormat(row.format ?? 0);
     const run: Run = JSON.parse(row.data);
     return { run, now: row.now, terms: await this.termsOf(run, new Reader(db, this.#database)) };

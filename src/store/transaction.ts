@@ -6,6 +6,7 @@ import type { Stage, Task } from "../records/task.ts";
 import type { Database } from "./database.ts";
 import { type Conversation, parsed } from "./reader.ts";
 import type { Db } from "./schema.ts";
+import * as queries from "./step-queries.ts";
 import { Writer } from "./writer.ts";
 
 export interface Locked {
@@ -73,8 +74,7 @@ export class Transaction extends Writer {
   async maybeTask(id: string): Promise<Task | undefined> {
     const held = this.#tasks.get(id);
     if (held !== undefined) return held.task;
-    const query = this.tasksOf(this.run.id).select(["id", "data"]).where("id", "=", id);
-    return this.#track(await query.execute())[0];
+    return this.#track(await queries.findTask(this.db, this.database, { run: this.run.id, id }))[0];
   }
 
   async task(id: string): Promise<Task> {
@@ -173,13 +173,11 @@ export class Transaction extends Writer {
     task: Task,
     which: { upTo?: number; kind?: Message["kind"] },
   ): Promise<StoredMessage[]> {
-    let query = this.db
-      .deleteFrom("messages")
-      .where("run", "=", this.run.id)
-      .where("task", "=", task.id);
-    if (which.upTo !== undefined) query = query.where("id", "<=", which.upTo);
-    if (which.kind !== undefined) query = query.where("kind", "=", which.kind);
-    const messages = parsed<StoredMessage>(await query.returning("data").execute());
+    const { upTo = this.run.lastEvent, kind = "%" } = which;
+    const values = { run: this.run.id, id: task.id, upTo, kind };
+    const messages = parsed<StoredMessage>(
+      await queries.takeMessages(this.db, this.database, values),
+    );
     return messages.sort((a, b) => a.id - b.id);
   }
 
@@ -197,10 +195,7 @@ export class Transaction extends Writer {
   async append(conversation: Conversation, entry: Entry): Promise<void> {
     const place = { conversation: conversation.id, position: conversation.history.length };
     const data = JSON.stringify(entry);
-    await this.db
-      .insertInto("entries")
-      .values({ run: this.run.id, ...place, data })
-      .execute();
+    await queries.addEntry(this.db, this.database, { run: this.run.id, ...place, data });
     conversation.history.push(JSON.parse(data));
   }
 
@@ -209,20 +204,20 @@ export class Transaction extends Writer {
     const tasksChanged = await this.#saveTasks();
     if (this.stirs && this.run.remote !== undefined) await this.#wakeWorkers();
     const events = this.#events.splice(0);
-    for (const some of batches(events)) {
-      const rows = some.map((e) => ({
-        run: e.run,
-        seq: e.seq,
-        task: e.task,
-        data: JSON.stringify(e),
-      }));
-      await this.db.insertInto("events").values(rows).execute();
+    for (const event of events) {
+      const { run, seq, task } = event;
+      await queries.addEvent(this.db, this.database, {
+        run,
+        seq,
+        task,
+        data: JSON.stringify(event),
+      });
     }
     const news = events.find(isNews);
     if (news && (await this.addCursor(news.run, news.seq - 1))) this.needsSender = true;
     const data = JSON.stringify(this.run);
     if (data === this.#savedRun) return tasksChanged;
-    await this.db.updateTable("runs").set({ data }).where("id", "=", this.run.id).execute();
+    await queries.saveRun(this.db, this.database, { id: this.run.id, data });
     this.#savedRun = data;
     return true;
   }
@@ -278,12 +273,7 @@ export class Transaction extends Writer {
           .insertInto("tasks")
           .values({ run, id, parent, position, ...state })
           .execute()
-      : this.db
-          .updateTable("tasks")
-          .set(state)
-          .where("run", "=", run)
-          .where("id", "=", id)
-          .execute());
+      : queries.saveTask(this.db, this.database, { run, id, ...state }));
   }
 }
 

@@ -115,7 +115,9 @@ async function failWith(lease: Lease, error: unknown): Promise<void> {
   )
     throw error;
   const text = `Muster could not go on with this task: ${messageOf(error)}`;
-  await lease.record((tx, task) => close(tx, task, { status: "failed", text }));
+  const failing = lease.write((tx, task) => close(tx, task, { status: "failed", text }));
+  // If the task was taken over or stopped meanwhile, that may be what caused the fault.
+  await failing.catch((fault) => (fault instanceof Superseded ? undefined : Promise.reject(fault)));
 }
 
 function outcomeOf(before: Task, after: Task): StepOutcome {

@@ -32,12 +32,9 @@ export async function heedingStops<T>(
   }
 }
 
-async function abortSuperseded({ leases, store }: Engine, run: string): Promise<void> {
-  const ids = [...leases.keys()]
-    .filter((key) => key.startsWith(`${run}/`))
-    .map((key) => key.slice(run.length + 1));
-  if (ids.length === 0) return;
-  for (const { id, epoch } of await store.read((reader) => reader.epochs(run, ids))) {
+async function abortSuperseded({ leases, store, presence }: Engine, run: string): Promise<void> {
+  if (leases.size === 0) return;
+  for (const { id, epoch } of await store.read((reader) => reader.epochs(run, presence.id))) {
     leases.get(`${run}/${id}`)?.abortUnless(epoch);
   }
 }

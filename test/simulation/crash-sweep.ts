@@ -7,7 +7,14 @@ const task = (id, more?) => ({ id, title: id, description: "Do it.", checks: ["c
 const add = (file, word) => [bash(`add ${file} ${word}`)];
 
 const SCRIPTS = {
-  root: [() => [["delegate", { tasks: [task("a"), task("b"), task("c", { after: ["a"], acceptance: "Done." })] }]]],
+  root: [
+    () => [
+      [
+        "delegate",
+        { tasks: [task("a"), task("b"), task("c", { after: ["a"], acceptance: "Done." })] },
+      ],
+    ],
+  ],
   a: [(n) => add("shared", `a${n}`)],
   b: [(n) => add("shared", `b${n}`), () => [["ask", { question: "Which?" }]]],
   c: [(n) => [bash(`held add c c${n}`)]],
@@ -51,7 +58,9 @@ export async function sweep(depth: number, every = 1) {
   const [all] = (await crashRun([])).points;
   const tally = { points: all.length, covered: 0, recoveryPoints: 0 };
   const run = (crashAt) =>
-    crashRun(crashAt).catch((cause) => Promise.reject(new Error(`At ${crashAt} (${all[crashAt[0]]}): ${cause.message}`, { cause })));
+    crashRun(crashAt).catch((cause) =>
+      Promise.reject(new Error(`At ${crashAt} (${all[crashAt[0]]}): ${cause.message}`, { cause })),
+    );
   for (let first = 0; first < all.length; first += every) {
     const { points, missed } = await run([first]);
     tally.covered += 1 - missed;

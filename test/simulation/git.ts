@@ -11,7 +11,9 @@ export class Git {
   disk = new Map();
 
   writeTree(files) {
-    const entries = Object.entries(files).filter(([, text]) => text !== undefined).sort();
+    const entries = Object.entries(files)
+      .filter(([, text]) => text !== undefined)
+      .sort();
     this.#trees.set(idOf(entries), Object.fromEntries(entries));
     return idOf(entries);
   }
@@ -34,7 +36,8 @@ export class Git {
       if (ours[path] === base[path] || ours[path] === theirs[path]) files[path] = theirs[path];
       else if (theirs[path] === base[path]) files[path] = ours[path];
       else {
-        files[path] = `<<<<<<< yours\n${ours[path] ?? ""}=======\n${theirs[path] ?? ""}>>>>>>> landed\n`;
+        files[path] =
+          `<<<<<<< yours\n${ours[path] ?? ""}=======\n${theirs[path] ?? ""}>>>>>>> landed\n`;
         conflicts.push(path);
       }
     }
@@ -55,10 +58,12 @@ export class Git {
     const copy = (directory) => ({
       directory,
       exists: async () => disk.has(directory),
-      create: (head, files = head) => effect("make a copy", () => disk.set(directory, this.filesOf(files))),
+      create: (head, files = head) =>
+        effect("make a copy", () => disk.set(directory, this.filesOf(files))),
       setUp: async () => null,
       snapshot: () => effect("snapshot", () => this.writeTree(filesIn(directory))),
-      setFiles: (tree) => effect("set files", () => filesIn(directory) && disk.set(directory, this.filesOf(tree))),
+      setFiles: (tree) =>
+        effect("set files", () => filesIn(directory) && disk.set(directory, this.filesOf(tree))),
       remove: () => effect("remove a copy", () => disk.delete(directory)),
     });
     return {
@@ -68,7 +73,11 @@ export class Git {
       merge: (...args) => effect("merge", () => this.merge(...args)),
       changes: async (from, to) => this.changes(from, to),
       diff: async (from, to) => JSON.stringify(this.changes(from, to)),
-      diffSize: async (from, to) => ({ files: this.changes(from, to).length, added: 0, removed: 0 }),
+      diffSize: async (from, to) => ({
+        files: this.changes(from, to).length,
+        added: 0,
+        removed: 0,
+      }),
       readFile: async (tree, path) => this.filesOf(tree)[path],
       tipOf: async (ref) => this.refs.get(ref),
       publish: (ref, commit) => effect("publish", () => void this.refs.set(ref, commit)),

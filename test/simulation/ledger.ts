@@ -1,7 +1,8 @@
 // What must hold after every commit, and at the end. It reads the store with SQL of its own.
 import assert from "node:assert/strict";
 
-const attemptsOf = (task) => [task.worker, ...task.reviewers].flatMap((agent) => [...agent.earlier, agent.attempt]);
+const attemptsOf = (task) =>
+  [task.worker, ...task.reviewers].flatMap((agent) => [...agent.earlier, agent.attempt]);
 
 export class Ledger {
   /** Tokens that the model has charged, and those of them in replies that were saved. */
@@ -19,7 +20,8 @@ export class Ledger {
   }
 
   rows(query, ...values) {
-    if (!this.#statements.has(query)) this.#statements.set(query, this.#world.sqlite.prepare(query));
+    if (!this.#statements.has(query))
+      this.#statements.set(query, this.#world.sqlite.prepare(query));
     return this.#statements.get(query).all(...values);
   }
 
@@ -27,33 +29,46 @@ export class Ledger {
   #task = (id) => JSON.parse(this.rows("select data from tasks where id = ?", id)[0].data);
 
   afterCommit(process) {
-    for (const row of this.rows("select rowid, * from entries where rowid > ?", this.#seen.entries)) {
+    for (const row of this.rows(
+      "select rowid, * from entries where rowid > ?",
+      this.#seen.entries,
+    )) {
       this.#seen.entries = row.rowid;
       const { holder } = this.#task(row.conversation.split(".")[0]).lease;
       assert.equal(process.holder, holder, `${row.conversation} has a second writer.`);
       this.#checkEntry(row.conversation, JSON.parse(row.data), row.position);
     }
-    const events = this.rows("select data from events where seq > ?", this.#seen.events).map(({ data }) => JSON.parse(data));
+    const events = this.rows("select data from events where seq > ?", this.#seen.events).map(
+      ({ data }) => JSON.parse(data),
+    );
     for (const event of events) {
       assert.equal(event.seq, ++this.#seen.events, "The log has a gap.");
       if (event.kind === "reply") this.tokens.saved += event.usage.output;
-      if (event.kind === "task-ended" && event.status === "done") this.#checkLanding(this.#task(event.task));
+      if (event.kind === "task-ended" && event.status === "done")
+        this.#checkLanding(this.#task(event.task));
     }
-    if (events.some(({ kind }) => ["reply", "retry", "compacted"].includes(kind))) this.#checkCosts();
+    if (events.some(({ kind }) => ["reply", "retry", "compacted"].includes(kind)))
+      this.#checkCosts();
   }
 
   #checkEntry(conversation, entry, position) {
     const open = this.#openCalls.get(conversation) ?? [];
-    if (entry.role === "tool") assert.equal(entry.callId, open.shift(), `${conversation} has a result with no call.`);
+    if (entry.role === "tool")
+      assert.equal(entry.callId, open.shift(), `${conversation} has a result with no call.`);
     else assert.deepEqual(open, [], `${conversation} has a call with no result.`);
     if (entry.role === "assistant") {
-      this.#openCalls.set(conversation, entry.parts.flatMap((part) => part.id ?? []));
+      this.#openCalls.set(
+        conversation,
+        entry.parts.flatMap((part) => part.id ?? []),
+      );
       return;
     }
     // A brief may repeat what was said, and a reviewer is shown it.
     const isFirstBrief = position === 0 && conversation === "root.worker.1";
     if ((position === 0 && !isFirstBrief) || conversation.includes("reviewer")) return;
-    for (const [mark] of entry.text.matchAll(isFirstBrief ? /RESULT-\d+\./g : /(MSG|RESULT)-\d+\./g)) {
+    for (const [mark] of entry.text.matchAll(
+      isFirstBrief ? /RESULT-\d+\./g : /(MSG|RESULT)-\d+\./g,
+    )) {
       assert(!this.heard.has(mark), `${mark} was delivered twice.`);
       this.heard.add(mark);
     }
@@ -61,18 +76,33 @@ export class Ledger {
 
   #checkLanding({ id, receipt, landing }) {
     const { commands, git } = this.#world;
-    assert(commands.passedTrees.has(receipt.tree), `Task ${id} landed a tree that passed no check.`);
+    assert(
+      commands.passedTrees.has(receipt.tree),
+      `Task ${id} landed a tree that passed no check.`,
+    );
     if (landing === null) return;
-    assert.equal(git.treeOf(landing.commit), receipt.tree, `Task ${id} landed another tree than its receipt's.`);
-    assert(!this.#landed.has(landing.onto + this.#task(id).parent), `Task ${id} landed over another's work.`);
+    assert.equal(
+      git.treeOf(landing.commit),
+      receipt.tree,
+      `Task ${id} landed another tree than its receipt's.`,
+    );
+    assert(
+      !this.#landed.has(landing.onto + this.#task(id).parent),
+      `Task ${id} landed over another's work.`,
+    );
     this.#landed.add(landing.onto + this.#task(id).parent);
   }
 
   #checkCosts() {
     const counted = this.records("runs")[0].usage.output;
-    const byAttempt = this.records("tasks").flatMap(attemptsOf).reduce((sum, { usage }) => sum + usage.output, 0);
+    const byAttempt = this.records("tasks")
+      .flatMap(attemptsOf)
+      .reduce((sum, { usage }) => sum + usage.output, 0);
     assert.equal(counted, byAttempt, "The run's tokens are not those of its attempts.");
-    assert(this.tokens.saved <= counted && counted <= this.tokens.served, "Tokens were counted twice, or not at all.");
+    assert(
+      this.tokens.saved <= counted && counted <= this.tokens.served,
+      "Tokens were counted twice, or not at all.",
+    );
   }
 
   atEnd() {
@@ -80,19 +110,37 @@ export class Ledger {
     const [run] = this.records("runs");
     const tasks = this.records("tasks");
     this.#checkCosts();
-    assert.deepEqual(tasks.filter(({ stage }) => stage.kind !== "ended").map(({ id }) => id), [], "Tasks outlive their run.");
+    assert.deepEqual(
+      tasks.filter(({ stage }) => stage.kind !== "ended").map(({ id }) => id),
+      [],
+      "Tasks outlive their run.",
+    );
     assert.equal(commands.running.size, 0, "A command is still running.");
-    assert.deepEqual(this.rows("select id from decisions where open = 1"), [], "A decision outlives its run.");
-    const waiting = this.records("messages").map(({ text }) => text).join();
+    assert.deepEqual(
+      this.rows("select id from decisions where open = 1"),
+      [],
+      "A decision outlives its run.",
+    );
+    const waiting = this.records("messages")
+      .map(({ text }) => text)
+      .join();
     for (const { kind, text } of this.records("events")) {
       const [mark] = (kind === "message" && /(MSG|RESULT)-\d+\./.exec(text)) || [];
-      if (mark) assert(this.heard.has(mark) !== waiting.includes(mark), `${mark} was lost, or is due again.`);
+      if (mark)
+        assert(
+          this.heard.has(mark) !== waiting.includes(mark),
+          `${mark} was lost, or is due again.`,
+        );
     }
     const root = this.#task("root");
     if (root.stage.ending.status !== "done") return;
     const unread = this.rows("select kind from messages where task = 'root' and kind = 'person'");
     assert.deepEqual(unread, [], "The run is done with a person's message unread.");
     const tip = git.refs.get(`refs/heads/muster/${run.id}`) ?? run.base;
-    assert.equal(git.treeOf(tip), root.receipt.tree, "The branch is not the tree that was checked.");
+    assert.equal(
+      git.treeOf(tip),
+      root.receipt.tree,
+      "The branch is not the tree that was checked.",
+    );
   }
 }

@@ -11,7 +11,10 @@ export function modelOf(world, choose) {
   return ({ history }) => {
     const [, role, task] = /^# (\w+) (\S+):/.exec(history[0].text);
     const since = history.findLastIndex((entry) => entry.role === "assistant") + 1;
-    const news = history.slice(since).map(({ text }) => text).join("\n");
+    const news = history
+      .slice(since)
+      .map(({ text }) => text)
+      .join("\n");
     const step = history.filter((entry) => entry.role === "assistant").length;
     const chosen = choose({ role, task, step, news, history, next: () => ++counter });
     const usage = { ...NO_USAGE, input: 100 * history.length, output: 1 + world.dice.below(9) };

@@ -21,18 +21,33 @@ export class Process {
   async open() {
     const world = this.#world;
     const { time, dice } = world;
-    this.clock = { now: () => time.now, random: dice.random, sleep: (ms, signal) => this.#sleep(ms, signal) };
+    this.clock = {
+      now: () => time.now,
+      random: dice.random,
+      sleep: (ms, signal) => this.#sleep(ms, signal),
+    };
     const repository = world.git.repository((label, action) => this.effect(label, action));
     this.engine = createEngine({
       store: await this.#openStore(),
       clock: this.clock,
-      process: { holder: this.holder, machine: "here", home: "home", pid: this.pid, isRunning: world.isRunning },
+      process: {
+        holder: this.holder,
+        machine: "here",
+        home: "home",
+        pid: this.pid,
+        isRunning: world.isRunning,
+      },
       channel: { grant: async () => ({}), revoke() {}, serve() {}, close: nothing },
       mcp: { tools: async () => [], close: nothing },
       policy: async () => ({
-        ruleOn: async ({ command }) => (command?.startsWith("held") ? { kind: "hold", reason: "Held." } : { kind: "pass" }),
+        ruleOn: async ({ command }) =>
+          command?.startsWith("held") ? { kind: "hold", reason: "Held." } : { kind: "pass" },
       }),
-      model: async (name) => ({ name, contextTokens: 2000, call: (request) => this.#call(request) }),
+      model: async (name) => ({
+        name,
+        contextTokens: 2000,
+        call: (request) => this.#call(request),
+      }),
       repository: async () => repository,
       shells: async () => world.commands.shells(this),
       folderOf: () => "/run",
@@ -107,7 +122,9 @@ export class Process {
         await this.#awake();
         const at = args.findIndex((arg) => typeof arg === "function");
         const commit = { isReal: false };
-        const result = await write(...args.with(at, (tx) => this.#body(tx, args[at], commit))).catch(async (error) => {
+        const result = await write(
+          ...args.with(at, (tx) => this.#body(tx, args[at], commit)),
+        ).catch(async (error) => {
           await this.#awake();
           throw error;
         });

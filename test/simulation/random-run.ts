@@ -42,12 +42,16 @@ export async function simulate(seed: number) {
       () => ["ask", { question: "Which?", to: dice.pick(["parent", "facilitator"]) }],
     ])();
   world.model = modelOf(world, (asked) => {
-    if (strikes(0.06)) return { failure: { kind: dice.pick(FAILURES), retryAfterMs: dice.below(2000) } };
+    if (strikes(0.06))
+      return { failure: { kind: dice.pick(FAILURES), retryAfterMs: dice.below(2000) } };
     if (asked.role === "Summary") return "Notes.";
-    if (asked.role === "Review") return [["verdict", { result: strikes(0.3) ? "fails" : "holds", reason: "Looked." }]];
+    if (asked.role === "Review")
+      return [["verdict", { result: strikes(0.3) ? "fails" : "holds", reason: "Looked." }]];
     if (/not accepted|conflicts/.test(asked.news) && !strikes(0.2)) return [bash("mend")];
     const goesOn = asked.step === 0 || strikes(0.6);
-    return goesOn ? Array.from({ length: 1 + dice.below(2) }, () => action(asked)) : `RESULT-${asked.next()}.`;
+    return goesOn
+      ? Array.from({ length: 1 + dice.below(2) }, () => action(asked))
+      : `RESULT-${asked.next()}.`;
   });
 
   world.onPoint = (process, label) => {
@@ -59,18 +63,35 @@ export async function simulate(seed: number) {
       world.freeze(process, dice.pick([500, 11_000 + dice.below(3000)]));
     }
   };
-  const onTask = (change) => world.act(async (tx) => change(tx, (await tx.maybeTask(dice.chance(0.4) ? "root" : anyTask())) ?? (await tx.task("root"))));
+  const onTask = (change) =>
+    world.act(async (tx) =>
+      change(
+        tx,
+        (await tx.maybeTask(dice.chance(0.4) ? "root" : anyTask())) ?? (await tx.task("root")),
+      ),
+    );
   const doings = [
     (at) => onTask((tx, task) => instruct(tx, task, { kind: "person", text: `MSG-${at}000.` })),
     () => onTask((tx, task) => close(tx, task, { status: "stopped", text: "Stopped." })),
     () => world.act((tx) => resumeRun(tx, {})),
-    ...Array(3).fill(() => world.openDecisions().slice(0, 1).map((decision) => world.answer(decision, dice.chance(0.7)))),
+    ...Array(3).fill(() =>
+      world
+        .openDecisions()
+        .slice(0, 1)
+        .map((decision) => world.answer(decision, dice.chance(0.7))),
+    ),
   ];
   for (let count = dice.below(10); count > 0; count--) {
     time.after(dice.below(calmAt - time.now), () => dice.pick(doings)(count));
   }
 
-  const settings = { jobs: 1 + dice.below(4), max_fixes: dice.below(3), max_tasks: 5, max_depth: 2, review: dice.chance(0.7) };
+  const settings = {
+    jobs: 1 + dice.below(4),
+    max_fixes: dice.below(3),
+    max_tasks: 5,
+    max_depth: 2,
+    review: dice.chance(0.7),
+  };
   await world.start(settings, dice.chance(0.5) ? batch() : []);
   const result = await world.finish();
   assert.equal(result.unexpected?.text, undefined, "A task failed for a fault of Muster's own.");

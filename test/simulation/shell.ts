@@ -16,7 +16,8 @@ export class Commands {
   }
 
   shells(process) {
-    const end = (matches) => [...this.running].filter(matches).forEach((command) => void command.end());
+    const end = (matches) =>
+      [...this.running].filter(matches).forEach((command) => void command.end());
     const open = ({ owner, directory }) => {
       const shell = {
         directory,
@@ -26,7 +27,11 @@ export class Commands {
       };
       return shell;
     };
-    return { open, endLeftovers: (owner) => process.effect("end leftovers", () => end((each) => each.owner === owner)) };
+    return {
+      open,
+      endLeftovers: (owner) =>
+        process.effect("end leftovers", () => end((each) => each.owner === owner)),
+    };
   }
 
   #start({ text, signal }, { owner, shell }) {
@@ -38,8 +43,14 @@ export class Commands {
         signal.removeEventListener("abort", command.end);
         if (this.running.delete(command)) resolve(result);
       };
-      const command = { owner, shell, end: () => finish({ exit: 137, output: "", ending: "aborted" }) };
-      const cancel = time.after(dice.below(300), () => finish({ ...this.#run(text, shell.directory), ending: "exited" }));
+      const command = {
+        owner,
+        shell,
+        end: () => finish({ exit: 137, output: "", ending: "aborted" }),
+      };
+      const cancel = time.after(dice.below(300), () =>
+        finish({ ...this.#run(text, shell.directory), ending: "exited" }),
+      );
       signal.addEventListener("abort", command.end);
       this.running.add(command);
     });
@@ -52,18 +63,25 @@ export class Commands {
     const [verb, path, word] = text.replace(/^held /, "").split(" ");
     if (verb === "add") {
       assert(!this.written.has(word), `The command "${text}" ran twice.`);
-      assert(!text.startsWith("held") || this.#world.allowed.has(word), `"${text}" ran with no permission.`);
+      assert(
+        !text.startsWith("held") || this.#world.allowed.has(word),
+        `"${text}" ran with no permission.`,
+      );
       this.written.add(word);
       files[path] = `${files[path] ?? ""}${word}\n`;
     }
     if (verb === "mend") {
       for (const name of Object.keys(files)) {
-        const lines = files[name].replace(MARKERS, "").replace(/^BAD.*\n/gm, "").split(/^/m);
+        const lines = files[name]
+          .replace(MARKERS, "")
+          .replace(/^BAD.*\n/gm, "")
+          .split(/^/m);
         files[name] = [...new Set(lines)].join("");
       }
     }
     if (verb !== "check") return { exit: 0, output: word ?? "" };
-    if (Object.values(files).some((content) => /^(BAD|<<<)/m.test(content))) return { exit: 1, output: "Red." };
+    if (Object.values(files).some((content) => /^(BAD|<<<)/m.test(content)))
+      return { exit: 1, output: "Red." };
     this.passedTrees.add(git.writeTree(files));
     return { exit: 0, output: "" };
   }

@@ -10,7 +10,12 @@ export function makeDice(seed: number) {
     return ((mixed ^ (mixed >>> 14)) >>> 0) / 2 ** 32;
   };
   const below = (count) => Math.floor(random() * count);
-  return { random, below, chance: (odds) => random() < odds, pick: (list) => list[below(list.length)] };
+  return {
+    random,
+    below,
+    chance: (odds) => random() < odds,
+    pick: (list) => list[below(list.length)],
+  };
 }
 
 /** Time that moves only when nothing else can, and then straight to the next timer. */

@@ -6,7 +6,6 @@ import { answerDecision } from "../../src/plan/answers.ts";
 import { newRun } from "../../src/records/run.ts";
 import { defaultSettings } from "../../src/settings/flags.ts";
 import { asDatabase } from "../../src/store/sqlite.ts";
-import { SqliteDriver } from "../../src/store/sqlite-driver.ts";
 import { supervise } from "../../src/supervisor/supervise.ts";
 import { Git } from "./git.ts";
 import { Ledger } from "./ledger.ts";
@@ -36,7 +35,7 @@ export class World {
 
   constructor(seed) {
     this.dice = makeDice(seed);
-    this.database = asDatabase(new SqliteDriver(this.sqlite), NO_WAKE_FOLDER, "memory", { now: () => this.time.now });
+    this.database = asDatabase(this.sqlite, NO_WAKE_FOLDER, "memory", { now: () => this.time.now });
     const afterCommit = this.ledger.afterCommit.bind(this.ledger);
     // The engine would take a broken invariant for a fault of one task.
     this.ledger.afterCommit = (process) => this.#noting(() => afterCommit(process));
@@ -54,7 +53,13 @@ export class World {
       ...{ mustPass: [], waived: [], definitions: [], amendments: [] },
     };
     const base = this.git.commit(this.git.writeTree({ shared: "start\n" }), [], "Base");
-    const run = newRun({ id: RUN, checkout: "/checkout", title: "Do it", base, createdAt: this.time.now });
+    const run = newRun({
+      id: RUN,
+      checkout: "/checkout",
+      title: "Do it",
+      base,
+      createdAt: this.time.now,
+    });
     await this.person.engine.store.create(run, terms, (tx) => addRoot(tx, plan));
     await this.supervise();
   }
@@ -91,7 +96,8 @@ export class World {
   /** One wake-up in ten is lost, which leaves it to the poll. */
   announce(sender, change) {
     for (const other of this.processes) {
-      if (other === sender || other === this.person || !other.isAlive || this.dice.chance(0.1)) continue;
+      if (other === sender || other === this.person || !other.isAlive || this.dice.chance(0.1))
+        continue;
       this.time.after(this.dice.below(30), () => other.hear(change));
     }
   }
@@ -104,7 +110,8 @@ export class World {
     await this.supervise();
   }
 
-  openDecisions = () => this.ledger.records("decisions").filter(({ closedAt }) => closedAt === null);
+  openDecisions = () =>
+    this.ledger.records("decisions").filter(({ closedAt }) => closedAt === null);
 
   answer({ id, kind, text }, allows = true) {
     if (kind === "permission" && allows) this.allowed.add(/held add \S+ (\S+)/.exec(text)[1]);
@@ -132,7 +139,13 @@ export class World {
     const files = this.git.filesOf(this.ledger.records("runs")[0].line);
     this.sqlite.close();
     const trace = createHash("sha1").update(JSON.stringify(events)).digest("hex");
-    return { events, files, trace, unexpected, status: events.findLast(({ task, kind }) => task === "root" && kind === "task-ended").status };
+    return {
+      events,
+      files,
+      trace,
+      unexpected,
+      status: events.findLast(({ task, kind }) => task === "root" && kind === "task-ended").status,
+    };
   }
 
   #spawn() {
