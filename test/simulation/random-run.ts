@@ -13,7 +13,7 @@ export async function simulate(seed: number) {
   const { dice, time } = world;
   const calmAt = time.now + 2000 + dice.below(20_000);
   const faults = { crashes: 0, freezes: 0 };
-  const odds = { crash: dice.pick([0, 0.003, 0.02]), freeze: dice.pick([0, 0.003]) };
+  const odds = { crash: dice.pick([0, 0.003, 0.02]), freeze: dice.pick([0, 0.003, 0.015]) };
   const strikes = (chance) => time.now < calmAt && dice.chance(chance);
   let ids = 0;
   const batch = () => {

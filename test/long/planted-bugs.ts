@@ -1,0 +1,47 @@
+import { expect, test } from "vitest";
+import { bundleSimulation } from "../simulation/bundle.ts";
+
+const BUGS = [
+  {
+    name: "writes are not fenced",
+    file: "src/engine/lease.ts",
+    was: "task.lease.number !== this.#number || task.lease.holder === null",
+    becomes: "false",
+  },
+  {
+    name: "a command that was cut off runs again",
+    file: "src/agent/calls.ts",
+    was: 'agent.call?.state === "started" && !mayRepeat',
+    becomes: "false",
+  },
+  {
+    name: "the checks are skipped when the line has moved",
+    file: "src/verify/land-stage.ts",
+    was: "checking.commands.length > 0",
+    becomes: "false",
+  },
+  {
+    name: "a message does not wake its reader",
+    file: "src/plan/inbox.ts",
+    was: "await wakeIfOver(tx, to);",
+    becomes: "",
+  },
+  {
+    name: "a message during checking does not withdraw the candidate",
+    file: "src/plan/messages.ts",
+    was: "await withdrawCandidate(tx, task);",
+    becomes: "",
+  },
+  {
+    name: "a new attempt forgets what the last one cost",
+    file: "src/plan/attempts.ts",
+    was: "agent.earlier.push(agent.attempt);",
+    becomes: "",
+  },
+];
+
+test.each(BUGS)("the simulation finds it when $name", async (bug) => {
+  const { failures } = await (await bundleSimulation(bug))("seeds", 0, 2000);
+  console.log(`${bug.name}. ${failures}`);
+  expect(failures).toHaveLength(1);
+});
