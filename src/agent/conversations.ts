@@ -1,6 +1,6 @@
-import { outsideAgentOf } from "../external/names.ts";
 import type { ToolSpec } from "../model/history.ts";
 import { type Agent, conversationId, newOutside } from "../records/agent.ts";
+import { outsideAgentOf } from "../settings/agent-names.ts";
 import type { Transaction } from "../store/transaction.ts";
 
 export interface Opening {

@@ -1,9 +1,9 @@
-import { isOutside, outsideAgentOf } from "../external/names.ts";
 import type { Effort } from "../model/model.ts";
 import { definitionOf } from "../plan/definitions.ts";
 import type { Role } from "../records/event.ts";
 import type { AgentDefinition, Terms } from "../records/run.ts";
 import { agentOf, type Task } from "../records/task.ts";
+import { isOutside, outsideAgentOf } from "../settings/agent-names.ts";
 
 export interface ModelChoice {
   /** What the settings or the definition asked for, which is the subject of a `model` decision. */

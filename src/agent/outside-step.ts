@@ -1,6 +1,6 @@
 import type { Lease } from "../engine/lease.ts";
+import type { TurnEnding } from "../engine/outside-agent.ts";
 import { shellIn } from "../engine/places.ts";
-import type { TurnEnding } from "../external/outside-agent.ts";
 import type { Failure } from "../model/model.ts";
 import { outsideOf } from "../records/agent.ts";
 import { isLive } from "../records/attempt.ts";

@@ -1,6 +1,6 @@
 import type { Lease } from "../engine/lease.ts";
+import type { OutsideCall, OutsideTurn } from "../engine/outside-agent.ts";
 import { closeShellIn, type Place } from "../engine/places.ts";
-import type { OutsideCall, OutsideTurn } from "../external/outside-agent.ts";
 import { addUsage, NO_USAGE, type Usage } from "../model/usage.ts";
 import { charge } from "../plan/attempts.ts";
 import { limitReached } from "../plan/limits.ts";

@@ -1,7 +1,7 @@
 import type { Lease } from "../engine/lease.ts";
 import type { Place } from "../engine/places.ts";
-import { outsideAgentOf } from "../external/names.ts";
 import { agentOf, type Task } from "../records/task.ts";
+import { outsideAgentOf } from "../settings/agent-names.ts";
 import type { Transaction } from "../store/transaction.ts";
 import { settleCalls } from "./calls.ts";
 import { compact, mustCompact } from "./compaction.ts";

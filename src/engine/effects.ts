@@ -1,5 +1,4 @@
 import type { Clock } from "../clock.ts";
-import type { OutsideAgent } from "../external/outside-agent.ts";
 import type { Model } from "../model/model.ts";
 import type { Policy } from "../policy/ruling.ts";
 import type { Run } from "../records/run.ts";
@@ -11,6 +10,7 @@ import type { WorkspaceTool } from "../tools/tool.ts";
 import type { Landing, ReadyLanding } from "../workspace/land.ts";
 import type { PullRequest } from "../workspace/pull-request.ts";
 import type { RunRepository } from "../workspace/repository.ts";
+import type { OutsideAgent } from "./outside-agent.ts";
 
 export interface ThisProcess {
   /** Its id as a holder of leases, which no other process ever has. */

@@ -6,7 +6,6 @@ import { promisify } from "node:util";
 import type { Environment } from "../environment.ts";
 import { codeOf, messageOf } from "../errors.ts";
 import { installedAgents, requireInstalled } from "../external/acp/installed.ts";
-import { needsModel, outsideAgentsOf, PRESET_NAMES } from "../external/names.ts";
 import {
   defaultModel,
   keyOf,
@@ -15,6 +14,7 @@ import {
   requireBaseUrl,
   requireKey,
 } from "../model/providers.ts";
+import { needsModel, outsideAgentsOf, PRESET_NAMES } from "../settings/agent-names.ts";
 import { homeOf, storeFileOf } from "../settings/home.ts";
 import { loadSettings, mistypedVariables } from "../settings/layers.ts";
 import type { Settings } from "../settings/settings.ts";

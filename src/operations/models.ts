@@ -1,12 +1,12 @@
 import type { Environment } from "../environment.ts";
 import { MusterError } from "../errors.ts";
 import { installedAgents, presetOf, requireInstalled } from "../external/acp/installed.ts";
-import { isOutside, needsModel, outsideAgentsOf, PRESET_NAMES } from "../external/names.ts";
 import { programOf } from "../external/pane-worker/programs.ts";
 import { PROVIDERS, requireBaseUrl, requireKey } from "../model/providers.ts";
 import { definitionsOf, GENERAL } from "../plan/definitions.ts";
 import type { AgentDefinition, Terms } from "../records/run.ts";
 import type { TaskSpec } from "../records/task.ts";
+import { isOutside, needsModel, outsideAgentsOf, PRESET_NAMES } from "../settings/agent-names.ts";
 import type { Settings } from "../settings/settings.ts";
 import type { Context } from "./context.ts";
 

@@ -1,4 +1,4 @@
-import { realpathSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import type { Environment } from "../environment.ts";
 import type { Settings } from "../settings/settings.ts";
@@ -54,8 +54,10 @@ async function gateRuling(
   signal: AbortSignal,
 ): Promise<Ruling> {
   if (!gate) return PASS;
+  // A worker on another machine has no checkout.
+  const directory = existsSync(checkout) ? checkout : env.HOME || homedir();
   return askGate(
-    { command: gate, directory: checkout, env, timeoutMs: GATE_TIMEOUT_MS },
+    { command: gate, directory, env, timeoutMs: GATE_TIMEOUT_MS },
     { run, task, role, checkout, workspace, tool, input, command },
     signal,
   );

@@ -1,6 +1,6 @@
 import { dirname, join, resolve } from "node:path";
 import type { Environment } from "../environment.ts";
-import { outsideAgentOf } from "../external/names.ts";
+import { outsideAgentOf } from "./agent-names.ts";
 import { readSettingsFile } from "./file.ts";
 import { defaultSettings, SETTING_KEYS } from "./flags.ts";
 import { expandTilde, SETTINGS_FILE, userSettingsFile } from "./home.ts";

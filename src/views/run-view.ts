@@ -1,10 +1,10 @@
 import type { Presence } from "../engine/presence.ts";
-import { needsModel } from "../external/names.ts";
 import { elapsedMs } from "../plan/limits.ts";
 import { describeWait } from "../plan/waits.ts";
 import type { Decision } from "../records/decision.ts";
 import { branchOf, type Run, type Terms } from "../records/run.ts";
 import { ROOT, type Task } from "../records/task.ts";
+import { needsModel } from "../settings/agent-names.ts";
 import { durationMs } from "../settings/duration.ts";
 import type { Reader } from "../store/reader.ts";
 import { taskView } from "./task-view.ts";

@@ -1,3 +1,4 @@
+import { renameSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { bash, call, hang, inTurn, say, write } from "../support/model-server.ts";
@@ -92,6 +93,18 @@ needs("postgres").describe("on PostgreSQL", () => {
     await until("the second request", () => model.of("root").length === 2);
     const { status, kept } = await json(["stop"]);
     expect([status, git("show", `${kept}:a.txt`)]).toEqual(["stopped", "A"]);
+  });
+
+  test("a worker needs no checkout, for its sandbox or for the gate", async () => {
+    const { worker, detach, json, git, top, env } = await makeFleet(newDatabase(), {
+      root: [bash("git log --oneline > a.txt")],
+    });
+    const { run } = await detach("--gate", "echo pass", "--check", "test -s a.txt");
+    renameSync(top, `${top}-away`);
+    await worker("first");
+    await json(["wait", run], 0, { cwd: env.HOME });
+    renameSync(`${top}-away`, top);
+    expect(git("show", `${(await json(["status", run])).branch}:a.txt`)).toContain("Add files");
   });
 
   test("with no remote, the process that starts a run serves it", async () => {

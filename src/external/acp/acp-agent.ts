@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { RequestError } from "@agentclientprotocol/sdk/unstable";
+import type { OutsideAgent, OutsideTurn, TurnEnding } from "../../engine/outside-agent.ts";
 import type { Environment } from "../../environment.ts";
 import { MusterError, messageOf } from "../../errors.ts";
 import type { Failure } from "../../model/model.ts";
-import type { OutsideAgent, OutsideTurn, TurnEnding } from "../outside-agent.ts";
 import { AgentProcess } from "./agent-process.ts";
 import { failureIn, isErrorAsReply } from "./failure.ts";
 import { presetOf } from "./installed.ts";

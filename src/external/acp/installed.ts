@@ -2,7 +2,7 @@ import { accessSync, constants, statSync } from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
 import type { Environment } from "../../environment.ts";
 import { MusterError } from "../../errors.ts";
-import { isPreset, PRESET_NAMES, type PresetName } from "../names.ts";
+import { isPreset, PRESET_NAMES, type PresetName } from "../../settings/agent-names.ts";
 import { PRESETS, type Preset } from "./presets.ts";
 
 /** For a preset's name, or `acp:COMMAND`. */

@@ -1,8 +1,8 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import type { Environment } from "../../environment.ts";
+import type { PresetName } from "../../settings/agent-names.ts";
 import type { Argv } from "../../shell/shell.ts";
-import type { PresetName } from "../names.ts";
 
 /** How to run one agent over ACP, and where it departs from the others. */
 export interface Preset {

@@ -8,9 +8,9 @@ import {
   type RequestPermissionResponse,
   type Stream,
 } from "@agentclientprotocol/sdk/unstable";
+import type { OutsideTurn } from "../../engine/outside-agent.ts";
 import { MusterError } from "../../errors.ts";
 import { NO_USAGE } from "../../model/usage.ts";
-import type { OutsideTurn } from "../outside-agent.ts";
 import type { Preset } from "./presets.ts";
 import { Updates } from "./updates.ts";
 

@@ -1,9 +1,9 @@
 import type { SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk/unstable";
+import type { OutsideTurn } from "../../engine/outside-agent.ts";
 import { NO_USAGE } from "../../model/usage.ts";
 import type { Call } from "../../policy/ruling.ts";
 import { quoted } from "../../shell/quote.ts";
 import { firstLine } from "../../text.ts";
-import type { OutsideTurn } from "../outside-agent.ts";
 
 const READING_KINDS = ["read", "search", "think", "fetch"];
 

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import type { OutsideAgent, OutsideTurn, TurnEnding } from "../../engine/outside-agent.ts";
 import type { Environment } from "../../environment.ts";
 import { MusterError } from "../../errors.ts";
 import type { Launch } from "../../shell/shell.ts";
 import { clip, paragraphs } from "../../text.ts";
 import { PRESETS } from "../acp/presets.ts";
-import type { OutsideAgent, OutsideTurn, TurnEnding } from "../outside-agent.ts";
 import type { HookAgent } from "../panes/hook-events.ts";
 import { paneVariables } from "../panes/naming.ts";
 import { hookCommand, listenForHooks } from "./hook-socket.ts";

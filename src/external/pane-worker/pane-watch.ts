@@ -1,6 +1,6 @@
+import type { OutsideTurn, TurnEnding } from "../../engine/outside-agent.ts";
 import { firstLine, tail } from "../../text.ts";
 import { failureIn } from "../acp/failure.ts";
-import type { OutsideTurn, TurnEnding } from "../outside-agent.ts";
 import { readHookEvent } from "../panes/hook-events.ts";
 import { errorInTranscript } from "./codex-transcript.ts";
 import type { HookInput } from "./hook-socket.ts";

@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
+import type { OutsideTurn } from "../../engine/outside-agent.ts";
 import { ownerOf } from "../../engine/places.ts";
 import { MusterError } from "../../errors.ts";
 import type { PaneKey, PaneState } from "../../records/pane.ts";
 import { clip } from "../../text.ts";
-import type { OutsideTurn } from "../outside-agent.ts";
 import { adoptPane, applyRecord, forgetPane } from "../panes/apply.ts";
 import type { HookAgent } from "../panes/hook-events.ts";
 import { recordOf } from "../panes/record.ts";

@@ -1,5 +1,4 @@
-import type { Role } from "../records/event.ts";
-import type { Settings } from "../settings/settings.ts";
+import type { Settings } from "./settings.ts";
 
 export const PRESET_NAMES = ["claude", "codex", "gemini", "opencode"] as const;
 export type PresetName = (typeof PRESET_NAMES)[number];
@@ -18,18 +17,22 @@ export function isOutside(name: string): boolean {
  * The other program that fills this role throughout a run, if one does. Only settings name it, so
  * no definition, plan file or `delegate` can choose what is started.
  */
-export function outsideAgentOf(settings: AgentSettings, role: Role): string | undefined {
+export function outsideAgentOf(
+  settings: AgentSettings,
+  role: "worker" | "reviewer",
+): string | undefined {
   const name = role === "worker" ? settings.agent : (settings.review_agent ?? settings.agent);
   return name !== undefined && isOutside(name) ? name : undefined;
 }
 
 /** Each that a run will start, once. */
 export function outsideAgentsOf(settings: AgentSettings & Pick<Settings, "review">): string[] {
-  const roles: Role[] = settings.review ? ["worker", "reviewer"] : ["worker"];
+  const roles: ("worker" | "reviewer")[] = settings.review ? ["worker", "reviewer"] : ["worker"];
   return [...new Set(roles.flatMap((role) => outsideAgentOf(settings, role) ?? []))];
 }
 
 export function needsModel(settings: AgentSettings & Pick<Settings, "review">): boolean {
-  const isBuiltIn = (role: Role): boolean => outsideAgentOf(settings, role) === undefined;
+  const isBuiltIn = (role: "worker" | "reviewer"): boolean =>
+    outsideAgentOf(settings, role) === undefined;
   return isBuiltIn("worker") || (settings.review && isBuiltIn("reviewer"));
 }

@@ -1,10 +1,11 @@
 // The one interface between the engine and an agent that is another program.
-import type { Place } from "../engine/places.ts";
+
 import type { Failure } from "../model/model.ts";
 import type { Usage } from "../model/usage.ts";
 import type { Call } from "../policy/ruling.ts";
 import type { Role } from "../records/event.ts";
 import type { Shell } from "../shell/shell.ts";
+import type { Place } from "./places.ts";
 
 export interface OutsideCall {
   /** Unique within the turn. */
