@@ -1,12 +1,12 @@
 import type { Environment } from "../environment.ts";
 import { MusterError } from "../errors.ts";
 import { installedAgents, presetOf, requireInstalled } from "../external/acp/installed.ts";
-import { isOutside, needsModel, outsideAgentsOf, PRESET_NAMES } from "../external/names.ts";
 import { programOf } from "../external/pane-worker/programs.ts";
 import { PROVIDERS, requireBaseUrl, requireKey } from "../model/providers.ts";
 import { definitionsOf, GENERAL } from "../plan/definitions.ts";
 import type { AgentDefinition, Terms } from "../records/run.ts";
 import type { TaskSpec } from "../records/task.ts";
+import { isOutside, needsModel, outsideAgentsOf, PRESET_NAMES } from "../settings/agent-names.ts";
 import type { Settings } from "../settings/settings.ts";
 import type { Context } from "./context.ts";
 
@@ -43,7 +43,8 @@ export async function requireModels(
   const named = new Set([agent, review_agent, ...plan.map((task) => task.agent)]);
   for (const name of modelsWith(terms.definitions.filter((each) => named.has(each.name)))) {
     if (name === ownModel) continue;
-    requireKey(name, env);
+    // Workers use their own keys.
+    if (terms.settings.remote === undefined) requireKey(name, env);
     requireBaseUrl(name, base_url);
   }
   if (budget === undefined) return;

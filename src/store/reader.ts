@@ -8,8 +8,9 @@ import type { Pane, PaneKey } from "../records/pane.ts";
 import type { Rule } from "../records/rule.ts";
 import type { Run, Terms } from "../records/run.ts";
 import type { Stage, Task, Wait } from "../records/task.ts";
-import type { Database } from "./database.ts";
+import type { Database, WakeUp } from "./database.ts";
 import type { Db, Schema } from "./schema.ts";
+import * as queries from "./step-queries.ts";
 
 /** A sender moves a cursor within moments, so one that stands this long may have none. */
 const OVERDUE_MS = 5000;
@@ -25,6 +26,8 @@ export interface DueTask {
   id: string;
   stage: Stage["kind"];
   wakeAt: number;
+  holder: string | null;
+  home: string | null;
 }
 
 /** The first `limit` after a position, or else the last `limit` before one or before the end. */
@@ -74,29 +77,21 @@ export class Reader {
   }
 
   async findTask(run: string, id: string): Promise<Task | undefined> {
-    return parsed<Task>(await this.tasksOf(run).select("data").where("id", "=", id).execute())[0];
+    return parsed<Task>(await queries.findTask(this.db, this.database, { run, id }))[0];
   }
 
   async tasks(run: string): Promise<Task[]> {
     return parsed(await this.tasksOf(run).select("data").orderBy("position").execute());
   }
 
-  /** Tasks that are closing, then those with a step due by `now`, then those due later. */
+  /** Those that are closing come first, then those under a lease, then by when they are due. */
   dueTasks(run: string, now: number, limit: number): Promise<DueTask[]> {
-    return this.tasksOf(run)
-      .select(["id", "stage", "wake_at as wakeAt"])
-      .where("wake_at", "is not", null)
-      .orderBy(
-        sql`case when stage = 'close' then -1 when wake_at <= ${now} then 0 else wake_at end`,
-      )
-      .orderBy("position")
-      .limit(limit)
-      .$castTo<DueTask>()
-      .execute();
+    return queries.dueTasks(this.db, this.database, { run, now, limit }) as Promise<DueTask[]>;
   }
 
-  epochs(run: string, ids: readonly string[]): Promise<{ id: string; epoch: number }[]> {
-    return this.tasksOf(run).select(["id", "epoch"]).where("id", "in", ids).execute();
+  /** Of the tasks whose leases `holder` has. */
+  epochs(run: string, holder: string): Promise<{ id: string; epoch: number }[]> {
+    return queries.heldEpochs(this.db, this.database, { run, holder });
   }
 
   async anyWaitingOn(run: string, on: Wait["on"]): Promise<Task | undefined> {
@@ -209,14 +204,36 @@ export class Reader {
     return parsed(await this.#panesOf(backend, server).select("data").execute());
   }
 
+  /** Tasks with a step due, whose workspaces are on this machine. */
+  dueOn(home: string): Promise<WakeUp[]> {
+    const query = this.db
+      .selectFrom("tasks")
+      .select(["run", "id as task"])
+      .where("home", "=", home);
+    return query.where("wake_at", "<=", this.database.now()).orderBy("wake_at").execute();
+  }
+
   /** Undefined once it has expired. */
-  async findHolder(id: string): Promise<Holder | undefined> {
+  findHolder(id: string): Promise<Holder | undefined> {
+    return this.#holders().where("id", "=", id).executeTakeFirst();
+  }
+
+  workers(): Promise<Holder[]> {
+    return this.#holders().where("slots", "is not", null).orderBy("home").execute();
+  }
+
+  /** The tasks whose leases a worker holds, as `<run>/<task>`. */
+  async heldBy({ id, home }: Holder): Promise<string[]> {
+    const query = this.db.selectFrom("tasks").select(["run", "id"]).where("home", "=", home);
+    const rows = await query.where("wake_at", "is not", null).where("holder", "=", id).execute();
+    return rows.map((row) => `${row.run}/${row.id}`);
+  }
+
+  #holders(): SelectQueryBuilder<Schema, "holders", Holder> {
     return this.db
       .selectFrom("holders")
-      .select(["id", "machine", "pid", "expires_at as expiresAt"])
-      .where("id", "=", id)
-      .where("expires_at", ">", this.database.now())
-      .executeTakeFirst();
+      .select(["id", "machine", "pid", "home", "slots", "expires_at as expiresAt"])
+      .where("expires_at", ">", this.database.now());
   }
 
   #panesOf(backend: string, server: string): SelectQueryBuilder<Schema, "panes", object> {

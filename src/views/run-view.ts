@@ -1,10 +1,10 @@
 import type { Presence } from "../engine/presence.ts";
-import { needsModel } from "../external/names.ts";
 import { elapsedMs } from "../plan/limits.ts";
 import { describeWait } from "../plan/waits.ts";
 import type { Decision } from "../records/decision.ts";
 import { branchOf, type Run, type Terms } from "../records/run.ts";
 import { ROOT, type Task } from "../records/task.ts";
+import { needsModel } from "../settings/agent-names.ts";
 import { durationMs } from "../settings/duration.ts";
 import type { Reader } from "../store/reader.ts";
 import { taskView } from "./task-view.ts";
@@ -55,7 +55,7 @@ async function stateOf(
   if (root.stage.kind === "ended")
     return { status: root.stage.ending.status, report: root.stage.ending.text };
   if ((await reader.dueTasks(run.id, 0, 1)).length > 0) {
-    const isServed = await presence.isAlive(reader, run.supervisor);
+    const isServed = run.remote !== undefined || (await presence.isAlive(reader, run.supervisor));
     return isServed
       ? { status: "running", report: null }
       : { status: "interrupted", report: run.trouble };
