@@ -5,7 +5,7 @@ import { renderOpening } from "../../src/cli/render/opening.ts";
 import { renderOutcome } from "../../src/cli/render/outcome.ts";
 import { renderPatch } from "../../src/cli/render/patch.ts";
 import { renderRun } from "../../src/cli/render/run.ts";
-import { cost, duration, tokens } from "../../src/cli/render/quantities.ts";
+import { cost, duration, tokens } from "../../src/views/quantities.ts";
 import { decision, event, page, RECEIPT, run, task, USAGE } from "./views.ts";
 
 const outcome = (more) => renderOutcome(run(more), page()).join("\n");

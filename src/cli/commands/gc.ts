@@ -1,7 +1,7 @@
 import type { Freed } from "../../views/api.ts";
+import { bytes, counted } from "../../views/quantities.ts";
 import type { Invocation } from "../invocation.ts";
 import { perform } from "../open.ts";
-import { bytes, counted } from "../render/quantities.ts";
 
 function renderFreed(freed: Freed): string[] {
   if (freed.runs.length === 0 && freed.bytes === 0) return ["Nothing is old enough to remove."];

@@ -1,7 +1,7 @@
 import type { Landed } from "../../views/api.ts";
+import { shortCommit } from "../../views/quantities.ts";
 import type { Invocation } from "../invocation.ts";
 import { perform } from "../open.ts";
-import { shortCommit } from "../render/quantities.ts";
 import { oneLine } from "../terminal/printable.ts";
 
 function renderLanded({ run, commit, onto, rechecked }: Landed): string[] {

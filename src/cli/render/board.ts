@@ -1,3 +1,4 @@
+import { cost, duration, tokens } from "../../views/quantities.ts";
 import type { Board, RunSummary, WorkerView } from "../../views/views.ts";
 import { oneLine } from "../terminal/printable.ts";
 import type { Page } from "../terminal/style.ts";
@@ -5,7 +6,6 @@ import { cut } from "../terminal/width.ts";
 import { renderDecisions } from "./decisions.ts";
 import { paragraphs } from "./fields.ts";
 import { MARKS } from "./marks.ts";
-import { cost, duration, tokens } from "./quantities.ts";
 
 const NO_RUNS = [
   "No runs yet.",

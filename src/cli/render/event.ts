@@ -1,10 +1,10 @@
 import type { RunEvent } from "../../records/event.ts";
+import { clock, shortCommit, shortDuration, tokens } from "../../views/quantities.ts";
 import type { RunView } from "../../views/views.ts";
 import { linesOf, oneLine } from "../terminal/printable.ts";
 import type { Page, Tone } from "../terminal/style.ts";
 import { cut, widthOf } from "../terminal/width.ts";
 import { MARKS } from "./marks.ts";
-import { clock, shortCommit, shortDuration, tokens } from "./quantities.ts";
 
 /** The headline is shown in the trail and the log; the body only in the log. Neither is safe yet. */
 type Wording = [tone: Tone, headline: string, body?: string];

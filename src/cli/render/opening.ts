@@ -1,12 +1,12 @@
 import type { RunEvent } from "../../records/event.ts";
 import type { Preview } from "../../views/api.ts";
+import { duration } from "../../views/quantities.ts";
 import type { RunView } from "../../views/views.ts";
 import { oneLine, printableJson } from "../terminal/printable.ts";
 import type { Page } from "../terminal/style.ts";
 import { cut } from "../terminal/width.ts";
 import { trailLine } from "./event.ts";
 import { type Field, paragraphs, renderFields } from "./fields.ts";
-import { duration } from "./quantities.ts";
 
 function checksOf({ checks, checksInferred }: RunView, { style }: Page): string[] {
   if (checks.length === 0) return [style.yellow("none, so the work will be unchecked")];

@@ -1,11 +1,18 @@
 import type { CheckResult, Receipt } from "../../records/receipt.ts";
+import {
+  cost,
+  counted,
+  diffSize,
+  duration,
+  shortDuration,
+  tokens,
+} from "../../views/quantities.ts";
 import type { RunStatus, RunView } from "../../views/views.ts";
 import { linesOf, oneLine } from "../terminal/printable.ts";
 import type { Page } from "../terminal/style.ts";
 import { renderDecisions } from "./decisions.ts";
 import { type Field, paragraphs, renderFields } from "./fields.ts";
 import { MARKS } from "./marks.ts";
-import { cost, counted, diffSize, duration, shortDuration, tokens } from "./quantities.ts";
 import { countsOf } from "./tree.ts";
 
 const HEADLINES: Record<RunStatus, string> = {

@@ -1,10 +1,10 @@
+import { cost, counted, duration, tokens } from "../../views/quantities.ts";
 import type { RunView, TaskStatus, TaskView } from "../../views/views.ts";
 import { oneLine } from "../terminal/printable.ts";
 import type { Page } from "../terminal/style.ts";
 import { cut, fit, widthOf } from "../terminal/width.ts";
 import { arrangeTasks, type Branch, chooseTasks } from "./folding.ts";
 import { MARKS } from "./marks.ts";
-import { cost, counted, duration, tokens } from "./quantities.ts";
 
 const STATE_WIDTH = "checking".length;
 const MIN_DOING_WIDTH = 16;

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { cost, duration, tokens } from "../../../cli/render/quantities.ts";
+import { cost, duration, tokens } from "../../../views/quantities.ts";
+import type { WorkerView } from "../../../views/views.ts";
 import type { CheckoutView, Home, RunSummary } from "../../api.ts";
 import { useLive } from "../data/live.ts";
 import { api } from "../data/request.ts";
@@ -14,21 +15,12 @@ import { Ago } from "../ui/time.tsx";
 
 const PAGE_RUNS = 50;
 
-interface WorkerLoad {
-  name: string;
-  slots: number;
-  tasks: string[];
-}
-
 export function HomePage(): VNode {
   const [limit, setLimit] = useState(PAGE_RUNS);
   const [isStarting, setStarting] = useState(false);
-  const { data, error } = useLive<Home & { workers?: WorkerLoad[] }>(
-    api`/home?limit=${limit}`,
-    "home",
-  );
+  const { data, error } = useLive<Home>(api`/home?limit=${limit}`, "home");
   if (data === null) return <Missing what="the runs" error={error} />;
-  const { runs, decisions, checkouts, workers = [] } = data;
+  const { runs, decisions, checkouts, workers } = data;
   const paths = [...new Set(runs.map(({ checkout }) => checkout))];
   return (
     <>
@@ -135,7 +127,7 @@ function RunRow({ run }: { run: RunSummary }): VNode {
   );
 }
 
-function Workers({ workers }: { workers: WorkerLoad[] }): VNode {
+function Workers({ workers }: { workers: WorkerView[] }): VNode {
   return (
     <section class="stack">
       <h1>Workers</h1>

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import { cost, diffSize, duration, tokens } from "../../../cli/render/quantities.ts";
 import { NO_USAGE, tokensOf } from "../../../model/usage.ts";
+import { cost, diffSize, duration, tokens } from "../../../views/quantities.ts";
 import type { RunView } from "../../api.ts";
 import { useLive } from "../data/live.ts";
 import { api } from "../data/request.ts";

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { cost, duration, tokens } from "../../../cli/render/quantities.ts";
+import { cost, duration, tokens } from "../../../views/quantities.ts";
 import type { DecisionView, RunView, TaskDetail, TaskView } from "../../api.ts";
 import { useLive } from "../data/live.ts";
 import { api } from "../data/request.ts";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
-import { cost, tokens } from "../../../cli/render/quantities.ts";
 import { tokensOf, type Usage } from "../../../model/usage.ts";
+import { cost, tokens } from "../../../views/quantities.ts";
 import type { RunView } from "../../api.ts";
 import { taskLink } from "../data/route.ts";
 import { Meter } from "../ui/status.tsx";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { tokens } from "../../../cli/render/quantities.ts";
+import { tokens } from "../../../views/quantities.ts";
 import type { RunView } from "../../api.ts";
 import { taskLink } from "../data/route.ts";
 import { Empty } from "../ui/states.tsx";

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { duration, shortDuration } from "../../../cli/render/quantities.ts";
+import { duration, shortDuration } from "../../../views/quantities.ts";
 import type { RunView, Span, Timeline } from "../../api.ts";
 import { useLive } from "../data/live.ts";
 import { api } from "../data/request.ts";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import { diffSize } from "../../../cli/render/quantities.ts";
+import { diffSize } from "../../../views/quantities.ts";
 import type { Diff } from "../../api.ts";
 import { useLive } from "../data/live.ts";
 import { api } from "../data/request.ts";

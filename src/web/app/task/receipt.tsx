@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
-import { shortCommit, shortDuration } from "../../../cli/render/quantities.ts";
 import type { CheckResult, Receipt, Verdict } from "../../../records/receipt.ts";
+import { shortCommit, shortDuration } from "../../../views/quantities.ts";
 import type { TaskDetail } from "../../api.ts";
 import { Fold } from "../ui/fold.tsx";
 import { Markdown } from "../ui/markdown.tsx";

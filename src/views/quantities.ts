@@ -1,5 +1,5 @@
-import { tokensOf, type Usage } from "../../model/usage.ts";
-import type { DiffSize } from "../../workspace/repository.ts";
+import { tokensOf, type Usage } from "../model/usage.ts";
+import type { DiffSize } from "../workspace/repository.ts";
 
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
