@@ -50,7 +50,11 @@ export async function withdrawCandidate(tx: Transaction, task: Task): Promise<vo
 /** Starts a pending task if all that it comes after has landed. */
 export async function startIfReady(tx: Transaction, task: Task): Promise<void> {
   if (task.stage.kind !== "pending") return;
-  for (const id of task.spec.after ?? []) if (!hasLanded(await tx.task(id))) return;
+  const { after = [] } = task.spec;
+  // Tasks mostly land in the plan's order, so one that has not is found at once at either end.
+  for (const id of [...after.slice(0, 1), ...after.toReversed()]) {
+    if (!hasLanded(await tx.task(id))) return;
+  }
   await returnToWork(tx, task);
 }
 

@@ -8,6 +8,7 @@ import { lineAbove, moveTo, returnToWork } from "../plan/stages.ts";
 import { type Candidate, filesOf, type Task } from "../records/task.ts";
 import { bullets } from "../text.ts";
 import type { Commit, RunRepository, Tree } from "../workspace/repository.ts";
+import { isJudged } from "./scrutiny.ts";
 import { sendBack } from "./send-back.ts";
 
 /** The `merge` stage: the worker has reported, and its files become a candidate. */
@@ -34,7 +35,10 @@ export async function stepMerge(lease: Lease): Promise<void> {
       await sendBack(tx, task, `Conflict markers are left in:\n${bullets(marked)}`);
   });
   if (marked.length > 0) return;
-  const candidate = await mergeWithLine(lease);
+  // Work that nothing will look at is merged only once, as it lands.
+  const candidate = isJudged(lease.task, lease.terms)
+    ? await mergeWithLine(lease)
+    : { commit: work, onto: filesOf(lease.task).base };
   if (candidate === undefined) return;
   await lease.write((tx, task) => {
     tx.log(task, { kind: "checking" });
@@ -54,16 +58,25 @@ export async function mergeWithLine(lease: Lease): Promise<Candidate | undefined
   const { base, snapshot } = filesOf(lease.task);
   if (onto === base) return { commit: snapshot, onto };
   if (snapshot === base) return { commit: onto, onto };
+  const tree = await mergeOnto(lease, onto);
+  return tree === undefined ? undefined : candidateOf(lease, tree, onto);
+}
+
+async function candidateOf(lease: Lease, tree: Tree, onto: Commit): Promise<Candidate> {
+  const repository = await lease.engine.repository(lease.run);
+  const message = `Unchecked work on: ${lease.task.spec.title}`;
+  return { commit: await repository.commit(tree, [onto], message), onto };
+}
+
+/** The task's work merged with `onto`. Undefined after a conflict, as for `mergeWithLine`. */
+export async function mergeOnto(lease: Lease, onto: Commit): Promise<Tree | undefined> {
+  const { base, snapshot } = filesOf(lease.task);
   const repository = await lease.engine.repository(lease.run);
   const { tree, conflicts } = await repository.merge(base, snapshot, onto, ["yours", "landed"]);
-  const commit = await repository.commit(
-    tree,
-    [onto],
-    `Unchecked work on: ${lease.task.spec.title}`,
-  );
-  if (conflicts.length === 0) return { commit, onto };
+  if (conflicts.length === 0) return tree;
+  const candidate = await candidateOf(lease, tree, onto);
   await lease.write(async (tx, task) => {
-    takeInLine(task, { commit, onto });
+    takeInLine(task, candidate);
     const text = noteConflicts(
       tx,
       task,

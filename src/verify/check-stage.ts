@@ -3,8 +3,7 @@ import { placeOf } from "../engine/workspace.ts";
 import { checksOf } from "../plan/brief.ts";
 import type { RunEvent } from "../records/event.ts";
 import type { CheckResult } from "../records/receipt.ts";
-import type { Terms } from "../records/run.ts";
-import type { Candidate, Evidence, StageOf, Task } from "../records/task.ts";
+import type { Candidate, StageOf } from "../records/task.ts";
 import { bullets } from "../text.ts";
 import { takeInLine } from "./candidate.ts";
 import { afterDecision, askAboutChangedTests, askAboutRedBase } from "./check-decisions.ts";
@@ -12,6 +11,7 @@ import { type Checking, checkCleanCopy, failuresIn, runChecks, wordFailures } fr
 import { guardedChanges, protectedChanges } from "./guard.ts";
 import { joinQueue } from "./queue.ts";
 import { beginReview } from "./review.ts";
+import { isGuarded, needsReview } from "./scrutiny.ts";
 import { sendBack } from "./send-back.ts";
 
 type CheckedTree = Extract<RunEvent, { kind: "check" }>["tree"];
@@ -34,8 +34,9 @@ export async function stepCheck(lease: Lease, { candidate }: StageOf<"check">): 
   const checking = await checkingOf(lease, "candidate");
   const { commands, place } = checking;
   const { protect } = lease.terms.settings;
-  const isGuarded = commands.length > 0 || protect.length > 0;
-  const changes = isGuarded ? await place.repository.changes(candidate.onto, candidate.commit) : [];
+  const changes = isGuarded(lease.task, lease.terms)
+    ? await place.repository.changes(candidate.onto, candidate.commit)
+    : [];
   const forbidden = protectedChanges(changes, protect);
   if (forbidden.length > 0) {
     const text = `These paths are protected. Put them back as they were:\n${bullets(forbidden)}`;
@@ -46,17 +47,10 @@ export async function stepCheck(lease: Lease, { candidate }: StageOf<"check">): 
   const guarded = commands.length > 0 ? guardedChanges(changes, commands) : [];
   const toAccept = (await passesWithOld(lease, candidate, guarded)) ? [] : guarded;
   const evidence = { checks, toAccept, holds: null };
-  if (needsReview(lease.task, lease.terms, evidence))
+  if (needsReview(lease.task, lease.terms, toAccept))
     return beginReview(lease, candidate, evidence);
   const next = toAccept.length > 0 ? askAboutChangedTests : joinQueue;
   await lease.write((tx, task) => next(tx, task, candidate, evidence));
-}
-
-function needsReview(task: Task, { settings }: Terms, evidence: Evidence): boolean {
-  if (!settings.review) return false;
-  return (
-    task.parent === null || Boolean(task.spec.acceptance?.trim()) || evidence.toAccept.length > 0
-  );
 }
 
 async function passesWithOld(

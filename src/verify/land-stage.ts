@@ -13,9 +13,10 @@ import {
 } from "../records/task.ts";
 import type { Transaction } from "../store/transaction.ts";
 import { paragraphs } from "../text.ts";
-import { currentLine, mergeWithLine, takeInLine } from "./candidate.ts";
+import type { Commit, Tree } from "../workspace/repository.ts";
+import { currentLine, mergeOnto, mergeWithLine, takeInLine } from "./candidate.ts";
 import { checkingOf } from "./check-stage.ts";
-import { checkCleanCopy, failuresIn, wordFailures } from "./checks.ts";
+import { type Checking, checkCleanCopy, failuresIn, wordFailures } from "./checks.ts";
 import { commitMessage } from "./commit-message.ts";
 import { isFirstInQueue } from "./queue.ts";
 import { sendBack } from "./send-back.ts";
@@ -23,12 +24,19 @@ import { sendBack } from "./send-back.ts";
 /** The `land` stage. */
 export async function stepLand(lease: Lease, stage: StageOf<"land">): Promise<void> {
   if (!(await lease.write(isFirstInQueue))) return;
-  if ((await currentLine(lease)) !== stage.candidate.onto) return checkAgain(lease, stage);
-  const { candidate, evidence } = stage;
+  const onto = await currentLine(lease);
+  if (onto === stage.candidate.onto)
+    return land(lease, stage.candidate.commit, onto, stage.evidence);
+  const checking = await checkingOf(lease, "candidate");
+  if (checking.commands.length > 0) return checkAgain(lease, stage, checking);
+  const merged = await mergeOnto(lease, onto);
+  if (merged !== undefined) await land(lease, merged, onto, { ...stage.evidence, checks: [] });
+}
+
+async function land(lease: Lease, work: Tree, onto: Commit, evidence: Evidence): Promise<void> {
   const repository = await lease.engine.repository(lease.run);
-  const tree = await repository.treeOf(candidate.commit);
+  const tree = await repository.treeOf(work);
   const receipt = receiptOf(lease, tree, evidence);
-  const { onto } = candidate;
   const { base, line } = filesOf(lease.task);
   const message = commitMessage(lease.run, lease.terms, lease.task, receipt);
   const isEmpty = tree === (await repository.treeOf(onto));
@@ -43,12 +51,10 @@ export async function stepLand(lease: Lease, stage: StageOf<"land">): Promise<vo
 }
 
 /** The line has moved, so the checks run on the new merge. The review stands. */
-async function checkAgain(lease: Lease, stage: StageOf<"land">): Promise<void> {
+async function checkAgain(lease: Lease, stage: StageOf<"land">, checking: Checking): Promise<void> {
   const candidate = await mergeWithLine(lease);
   if (candidate === undefined) return;
-  const checking = await checkingOf(lease, "candidate");
-  const checks =
-    checking.commands.length > 0 ? await checkCleanCopy(checking, candidate.commit) : [];
+  const checks = await checkCleanCopy(checking, candidate.commit);
   if (failuresIn(checks).length === 0) {
     return lease.write((_, task) => {
       task.stage = { ...stage, candidate, evidence: { ...stage.evidence, checks } };

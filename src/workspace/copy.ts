@@ -3,20 +3,14 @@ import { join } from "node:path";
 import { MusterError } from "../errors.ts";
 import { fingerprint, ignoreRules, NO_DIFFERENCE, type Survey, survey } from "./brought.ts";
 import { copyIgnoredFiles } from "./copied-files.ts";
-import {
-  readIfPresent,
-  removeAll,
-  removeEvenIfReadOnly,
-  replaceFile,
-  statOf,
-  writingTo,
-} from "./disk.ts";
+import { readIfPresent, removeEvenIfReadOnly, replaceFile, statOf, writingTo } from "./disk.ts";
 import { type Git, GitError } from "./git.ts";
+import { launch } from "./launcher.ts";
 import type { Commit, Copy, SetupRequest, Tree } from "./repository.ts";
 import type { RunGit } from "./run-git.ts";
 import { planSetup, runSetup, type SetupResult } from "./setup.ts";
 import { ignoreFlags, type StagingRules, stageFiles, unstage, updatingIndex } from "./staging.ts";
-import { listSubmodules, type Submodule, Submodules } from "./submodules.ts";
+import { type Submodule, Submodules } from "./submodules.ts";
 import { fill, type WorkTree, workTreeAt } from "./work-tree.ts";
 
 /** Written last when a copy is made, so it also marks the copy as ready. */
@@ -63,7 +57,7 @@ export class RunCopy implements Copy {
       await mkdir(this.#records, { recursive: true });
       const storage = { ...run.facts, commonDirectory: run.gitDirectory };
       const config = { "core.excludesFile": this.#excludes };
-      const links = await listSubmodules(run.git, files);
+      const links = await run.known.submodulesOf(files);
       await fill(run, this.#tree, { head, files, storage, config });
       const submodules = await this.#submodules.fill(links);
       await this.#save({ given: files, submodules, brought: NO_DIFFERENCE });
@@ -111,7 +105,7 @@ export class RunCopy implements Copy {
       await this.#submodules.requireUnchanged(state.submodules);
       return updatingIndex(this.#tree.git, this.#tree.index, async (git) => {
         await this.#stage(git, state);
-        return git.text(["write-tree"]);
+        return this.#run.known.noteTree(await git.text(["write-tree"]));
       });
     });
   }
@@ -119,7 +113,7 @@ export class RunCopy implements Copy {
   setFiles(tree: Tree): Promise<void> {
     return writingTo(this.directory, async () => {
       const state = await this.#load();
-      const links = await listSubmodules(this.#run.git, tree);
+      const links = await this.#run.known.submodulesOf(tree);
       const { kept, missing } = await this.#submodules.keepOnly(state.submodules, links);
       await updatingIndex(this.#tree.git, this.#tree.index, async (git) => {
         // Git deletes only the files that the index has.
@@ -132,8 +126,13 @@ export class RunCopy implements Copy {
   }
 
   async remove(): Promise<void> {
+    const folders = [this.directory, this.#records];
+    if (!(await Promise.all(folders.map(statOf))).some(Boolean)) return;
     await rm(this.#stateFile, { force: true });
-    await Promise.all([removeEvenIfReadOnly(this.directory), removeAll(this.#records)]);
+    // Several times as fast as Node's own, which is left to deal with whatever this cannot.
+    const args = ["-rf", "--", ...folders];
+    const { exit } = await launch(this.#run.env, { program: "rm", args, directory: "/" });
+    if (exit !== 0) await Promise.all(folders.map(removeEvenIfReadOnly));
   }
 
   async #stage(git: Git, { given, brought }: CopyState): Promise<void> {

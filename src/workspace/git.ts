@@ -1,26 +1,16 @@
-import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import type { Environment } from "../environment.ts";
-import { codeOf, MusterError } from "../errors.ts";
+import { MusterError } from "../errors.ts";
 import { throwIfDiskIsFull } from "./disk.ts";
+import { type Finished, type Launch, launch, NOT_FOUND } from "./launcher.ts";
 
-export interface GitOptions {
-  input?: string | Buffer;
-  /** Git is ended once it has printed more than this. */
-  maxBytes?: number;
-}
-
-export interface GitResult {
-  exit: number;
-  stdout: Buffer;
-  stderr: string;
-}
+type GitOptions = Pick<Launch, "input" | "maxBytes">;
 
 /** Git printed a complaint and exited with an error. */
 export class GitError extends MusterError {
   readonly complaint: string;
 
-  constructor(args: readonly string[], result: GitResult) {
+  constructor(args: readonly string[], result: Finished) {
     const complaint = result.stderr.trim() || `exit code ${result.exit}`;
     super("failed", `git ${args[0]} failed: ${complaint}`);
     this.complaint = complaint;
@@ -46,16 +36,18 @@ const SETTINGS = [
 export class Git {
   readonly directory: string;
   readonly #env: Environment;
+  readonly #variables: Environment;
 
-  private constructor(directory: string, env: Environment) {
+  private constructor(directory: string, env: Environment, variables: Environment) {
     this.directory = directory;
     this.#env = env;
+    this.#variables = variables;
   }
 
   static at(directory: string, env: Environment): Git {
-    const kept = Object.entries(env).filter(([name]) => !REDIRECTS.test(name));
-    return new Git(directory, {
-      ...Object.fromEntries(kept),
+    const redirects = Object.keys(env).filter((name) => REDIRECTS.test(name));
+    return new Git(directory, env, {
+      ...Object.fromEntries(redirects.map((name) => [name, undefined])),
       LC_ALL: "C",
       GIT_TERMINAL_PROMPT: "0",
       GIT_OPTIONAL_LOCKS: "0",
@@ -64,12 +56,19 @@ export class Git {
   }
 
   with(variables: Environment, directory: string = this.directory): Git {
-    return new Git(directory, { ...this.#env, ...variables });
+    return new Git(directory, this.#env, { ...this.#variables, ...variables });
   }
 
-  /** Resolves whatever the exit code, except on a full disk. */
-  async attempt(args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
-    const result = await this.#spawn(args, options);
+  /** Resolves whatever git's exit code, except on a full disk. */
+  async attempt(args: readonly string[], options: GitOptions = {}): Promise<Finished> {
+    const result = await launch(this.#env, {
+      program: "git",
+      args: [...SETTINGS, ...args],
+      directory: this.directory,
+      variables: this.#variables,
+      ...options,
+    });
+    if (result.exit === NOT_FOUND) throw this.#notFound();
     if (result.exit !== 0) throwIfDiskIsFull(result.stderr, this.directory);
     return result;
   }
@@ -97,33 +96,7 @@ export class Git {
     return result.exit === 0;
   }
 
-  #spawn(args: readonly string[], { input, maxBytes = Infinity }: GitOptions): Promise<GitResult> {
-    return new Promise((resolve, reject) => {
-      const child = spawn("git", [...SETTINGS, ...args], { cwd: this.directory, env: this.#env });
-      const stdout: Buffer[] = [];
-      const stderr: Buffer[] = [];
-      let size = 0;
-      child.on("error", (error) => reject(this.#explain(error)));
-      child.stdout.on("data", (chunk: Buffer) => {
-        stdout.push(chunk);
-        size += chunk.length;
-        if (size > maxBytes) child.kill();
-      });
-      child.stderr.on("data", (chunk: Buffer) => stderr.push(chunk));
-      child.on("close", (code) =>
-        resolve({
-          exit: size > maxBytes ? 0 : (code ?? 128),
-          stdout: Buffer.concat(stdout),
-          stderr: Buffer.concat(stderr).toString(),
-        }),
-      );
-      // Git may exit before it has read its input; its exit code says why.
-      child.stdin.on("error", () => {}).end(input);
-    });
-  }
-
-  #explain(error: Error): Error {
-    if (codeOf(error) !== "ENOENT") return error;
+  #notFound(): Error {
     const message = existsSync(this.directory)
       ? "git was not found on the PATH. Install git 2.38 or newer."
       : `The folder ${this.directory} does not exist. If it was moved, move it back.`;

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { withTempPath } from "./disk.ts";
+import type { Git } from "./git.ts";
 import { writeGitDirectory } from "./git-directory.ts";
 import type { Commit, Merge, Tree } from "./repository.ts";
 import type { RunGit } from "./run-git.ts";
@@ -7,22 +8,34 @@ import { commitTree, mergeCommits } from "./trees.ts";
 
 type Pair<T> = readonly [T, T];
 
-/** Before 2.40 `merge-tree` finds the base itself, so the trees get a history made for it. */
-export async function mergeTrees(
+export async function merge(
   run: RunGit,
   base: Tree,
-  [ours, theirs]: Pair<Tree>,
+  sides: Pair<Tree>,
   labels: Pair<string>,
 ): Promise<Merge> {
-  if (base === theirs || ours === theirs) return { tree: ours, conflicts: [] };
-  if (base === ours) return { tree: theirs, conflicts: [] };
-  const root = await commitTree(run.git, base, [], "Base");
-  const sides = await Promise.all([
-    commitTree(run.git, ours, [root], "Ours"),
-    commitTree(run.git, theirs, [root], "Theirs"),
+  const { git, known } = run;
+  const [root, ours, theirs] = await Promise.all([
+    known.treeOf(base),
+    known.treeOf(sides[0]),
+    known.treeOf(sides[1]),
   ]);
-  const merge = await mergeCommits(run.git, ...sides);
-  return merge.conflicts.length === 0 ? merge : mergeLabelled(run, sides, labels);
+  if (root === theirs || ours === theirs) return { tree: ours, conflicts: [] };
+  if (root === ours) return { tree: theirs, conflicts: [] };
+  const commits = known.partAt(base, ...sides) ? sides : await makeHistory(git, root, ours, theirs);
+  const plain = await mergeCommits(git, ...commits);
+  const merged = plain.conflicts.length === 0 ? plain : await mergeLabelled(run, commits, labels);
+  known.noteTree(merged.tree);
+  return merged;
+}
+
+/** Before 2.40 `merge-tree` finds the base itself, so the trees get a history made for it. */
+async function makeHistory(git: Git, base: Tree, ours: Tree, theirs: Tree): Promise<Pair<Commit>> {
+  const root = await commitTree(git, base, [], "Base");
+  return Promise.all([
+    commitTree(git, ours, [root], "Ours"),
+    commitTree(git, theirs, [root], "Theirs"),
+  ]);
 }
 
 /** Markers show the names that `merge-tree` was given, so each label becomes a private branch. */
@@ -34,6 +47,7 @@ function mergeLabelled(run: RunGit, sides: Pair<Commit>, labels: Pair<string>): 
     await writeGitDirectory(temp, {
       objectFormat: run.facts.objectFormat,
       borrows: [],
+      shallow: run.facts.shallow,
       config: { "core.bare": "true" },
       branches: { [ours]: sides[0], [theirs]: sides[1] },
     });

@@ -1,8 +1,8 @@
-import { rm } from "node:fs/promises";
+import { mkdir, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { MusterError } from "../errors.ts";
-import { statOf } from "./disk.ts";
+import { statOf, withTempPath } from "./disk.ts";
 import { type Git, GitError } from "./git.ts";
 import type { Commit } from "./repository.ts";
 
@@ -34,6 +34,16 @@ export async function updateRef(git: Git, gitDirectory: string, update: RefUpdat
   if (result.exit === 0) return;
   if (!(await clearLock(gitDirectory, ref))) throw new GitError(args, result);
   await git.bytes(args);
+}
+
+/** Gives a commit a ref in a run's git directory, as git would. It never moves, so needs no lock. */
+export async function keepCommit(gitDirectory: string, commit: Commit): Promise<void> {
+  const folder = join(gitDirectory, "refs/commits");
+  await mkdir(folder, { recursive: true });
+  await withTempPath(gitDirectory, async (temp) => {
+    await writeFile(temp, `${commit}\n`, { flush: true });
+    await rename(temp, join(folder, commit));
+  });
 }
 
 /** The branches that some worktree has checked out, as full refs. */

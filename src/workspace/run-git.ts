@@ -5,6 +5,7 @@ import { type CheckoutFacts, identityVariables, readCheckoutFacts } from "./chec
 import { placeFolder, replaceFile, statOf, withTempPath } from "./disk.ts";
 import { Git } from "./git.ts";
 import { writeGitDirectory } from "./git-directory.ts";
+import { KnownObjects } from "./known-objects.ts";
 
 export interface RunRepositoryOptions {
   /** The run's own folder. */
@@ -23,6 +24,7 @@ export interface RunGit {
   env: Environment;
   /** Runs in `gitDirectory`, and reads no config but the one there. */
   git: Git;
+  known: KnownObjects;
   checkout: Git;
   facts: CheckoutFacts;
 }
@@ -45,7 +47,8 @@ export async function openRunGit(options: RunRepositoryOptions): Promise<RunGit>
     GIT_CONFIG_COUNT: undefined,
     GIT_CONFIG_PARAMETERS: undefined,
   });
-  return { directory, gitDirectory, cacheDirectory, env, git, checkout, facts };
+  const known = new KnownObjects(git);
+  return { directory, gitDirectory, cacheDirectory, env, git, known, checkout, facts };
 }
 
 async function createGitDirectory(directory: string, facts: CheckoutFacts): Promise<void> {

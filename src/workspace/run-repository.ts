@@ -1,9 +1,9 @@
 import { RunCopy } from "./copy.ts";
 import { writingTo } from "./disk.ts";
 import type { Git } from "./git.ts";
-import { mergeTrees } from "./merge.ts";
+import { merge } from "./merge.ts";
 import { publish } from "./publish.ts";
-import { updateRef } from "./refs.ts";
+import { keepCommit } from "./refs.ts";
 import type { Change, Commit, DiffSize, RunRepository, Tree } from "./repository.ts";
 import { openRunGit, type RunGit, type RunRepositoryOptions } from "./run-git.ts";
 import { ABSENT_MODE, commitTree, differences, lookUp, readTreeFile, treeWith } from "./trees.ts";
@@ -13,21 +13,21 @@ const PATCH = ["diff-tree", "-p", "-M"];
 /** Opens a run's repository, and makes it first if it is missing. */
 export async function openRunRepository(options: RunRepositoryOptions): Promise<RunRepository> {
   const run = await writingTo(options.directory, () => openRunGit(options));
-  const { git } = run;
-  const treeOf = rememberingTrees(git);
+  const { git, known } = run;
   return {
     copy: (name) => new RunCopy(run, name),
-    commit: (tree, parents, message) => commit(run, tree, parents, message),
-    treeOf,
-    async merge(base, ours, theirs, labels) {
-      const [root, ...sides] = await Promise.all([treeOf(base), treeOf(ours), treeOf(theirs)]);
-      return writingTo(run.directory, () => mergeTrees(run, root, sides, labels));
-    },
+    commit: (tree, parents, message) =>
+      writingTo(run.directory, () => commit(run, tree, parents, message)),
+    treeOf: (id) => known.treeOf(id),
+    merge: (base, ours, theirs, labels) =>
+      writingTo(run.directory, () => merge(run, base, [ours, theirs], labels)),
     async withFilesFrom(tree, source, paths) {
       const wanted = new Set(paths);
       const found = await differences(git, tree, source);
       const entries = found.filter(({ path }) => wanted.has(path)).map(({ to }) => to);
-      return entries.length === 0 ? treeOf(tree) : treeWith(git, run.gitDirectory, tree, entries);
+      return entries.length === 0
+        ? known.treeOf(tree)
+        : treeWith(git, run.gitDirectory, tree, entries);
     },
     changes: (from, to) => changes(git, from, to),
     diff: (from, to, maxBytes) => diff(git, from, to, maxBytes),
@@ -39,23 +39,16 @@ export async function openRunRepository(options: RunRepositoryOptions): Promise<
   };
 }
 
-function rememberingTrees(git: Git): (id: Tree) => Promise<Tree> {
-  const known = new Map<Tree, Tree>();
-  return async (id) => {
-    const tree = known.get(id) ?? (await git.text(["rev-parse", "--verify", `${id}^{tree}`]));
-    known.set(id, tree).set(tree, tree);
-    return tree;
-  };
-}
-
 async function commit(
   run: RunGit,
   tree: Tree,
   parents: readonly Commit[],
   message: string,
 ): Promise<Commit> {
-  const id = await commitTree(run.git, tree, await independent(run.git, parents), message);
-  await updateRef(run.git, run.gitDirectory, { ref: `refs/commits/${id}`, commit: id });
+  const [files, kept] = await Promise.all([run.known.treeOf(tree), independent(run.git, parents)]);
+  const id = await commitTree(run.git, files, kept, message);
+  await keepCommit(run.gitDirectory, id);
+  run.known.noteCommit(id, files, kept);
   return id;
 }
 

@@ -2,7 +2,6 @@ import type { CommandResult } from "../shell/shell.ts";
 import type { Survey } from "./brought.ts";
 import { listFilesToCopy } from "./copied-files.ts";
 import { throwIfDiskIsFull } from "./disk.ts";
-import { inferFromTree } from "./infer.ts";
 import type { SetupRequest, Tree } from "./repository.ts";
 import type { RunGit } from "./run-git.ts";
 import { restoreResult, saveResult } from "./setup-cache.ts";
@@ -30,7 +29,7 @@ export interface SetupJob {
 export async function planSetup(run: RunGit, request: SetupRequest): Promise<SetupPlan> {
   const { tree } = request;
   const [command, files] = await Promise.all([
-    request.command?.trim() ?? inferFromTree(run.git, tree).then(({ setup }) => setup),
+    request.command?.trim() ?? run.known.inferredSetupOf(tree),
     listFilesToCopy(run.checkout, request.copy),
   ]);
   return { tree, command, files };

@@ -4,12 +4,11 @@ import { join } from "node:path";
 import { MusterError } from "../errors.ts";
 import { readStorage, type Storage } from "./checkout-facts.ts";
 import { obstacleTo, removeAll, statOf } from "./disk.ts";
-import type { Git } from "./git.ts";
 import { quoted } from "./git-directory.ts";
 import type { Commit, Tree } from "./repository.ts";
 import type { RunGit } from "./run-git.ts";
 import { stageFiles, updatingIndex } from "./staging.ts";
-import { differences, type Entry, listTree, lookUp, namePaths, SUBMODULE_MODE } from "./trees.ts";
+import { differences, type Entry, listSubmodules, lookUp, namePaths } from "./trees.ts";
 import { fill, type WorkTree, workTreeAt } from "./work-tree.ts";
 
 export interface Submodule {
@@ -20,10 +19,6 @@ export interface Submodule {
   objects?: string;
   /** The files that it must keep. */
   files: Tree;
-}
-
-export async function listSubmodules(git: Git, tree: Tree): Promise<Entry[]> {
-  return (await listTree(git, tree, "-r", "-d")).filter(({ mode }) => mode === SUBMODULE_MODE);
 }
 
 /** Fills the submodules of one copy from the person's checkout, and notices changes in them. */

@@ -56,6 +56,10 @@ export async function listTree(git: Git, tree: Tree, ...flags: string[]): Promis
   });
 }
 
+export async function listSubmodules(git: Git, tree: Tree): Promise<Entry[]> {
+  return (await listTree(git, tree, "-r", "-d")).filter(({ mode }) => mode === SUBMODULE_MODE);
+}
+
 /** Puts entries in the index. One whose mode is absent is taken out. */
 export async function setEntries(
   git: Git,

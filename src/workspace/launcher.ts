@@ -1,0 +1,143 @@
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import type { Socket } from "node:net";
+import { resolve } from "node:path";
+import type { Readable } from "node:stream";
+import type { Environment } from "../environment.ts";
+import { codeOf } from "../errors.ts";
+import { quoted } from "../shell/quote.ts";
+
+export interface Launch {
+  program: string;
+  args: readonly string[];
+  directory: string;
+  /** Set on top of the environment, or unset where undefined. The names are Muster's own. */
+  variables?: Environment;
+  input?: string | Buffer;
+  /** The program is ended once it has printed more than this. */
+  maxBytes?: number;
+}
+
+export interface Finished {
+  exit: number;
+  stdout: Buffer;
+  stderr: string;
+}
+
+/** The exit code when the program or its folder is missing. */
+export const NOT_FOUND = 127;
+const KILLED = 128;
+const MOST_SCRIPTED_INPUT = 16 * 1024;
+const IDLE_MS = 5000;
+
+const idleLaunchers = new WeakMap<Environment, Set<Launcher>>();
+
+/**
+ * Runs a short program to its end. Forking Node costs twice what a git command does, and stalls the
+ * event loop, so a small shell that is kept for the purpose does the forking where it can.
+ */
+export function launch(env: Environment, job: Launch): Promise<Finished> {
+  const fitsScript =
+    (job.input?.length ?? 0) <= MOST_SCRIPTED_INPUT && !job.args.some((arg) => arg.includes("\0"));
+  if (!fitsScript || job.maxBytes !== undefined) return spawnDirectly(env, job);
+  const idle = idleLaunchers.get(env) ?? new Set();
+  idleLaunchers.set(env, idle);
+  const [launcher = new Launcher(env, idle)] = idle;
+  return launcher.run(scriptOf(job));
+}
+
+function scriptOf({ program, args, directory, variables = {}, input = "" }: Launch): string {
+  const steps = [
+    `cd -P ${quoted(resolve(directory))} || exit ${NOT_FOUND}`,
+    ...Object.entries(variables).map(([name, value]) =>
+      value === undefined ? `unset ${name}` : `export ${name}=${quoted(value)}`,
+    ),
+    `exec ${[program, ...args].map(quoted).join(" ")}`,
+  ].join("; ");
+  if (input.length === 0) return `(${steps}) </dev/null`;
+  const octal = [...Buffer.from(input)].map((byte) => `\\${byte.toString(8)}`).join("");
+  return `printf '${octal}' 2>/dev/null | (${steps})`;
+}
+
+/** A shell that runs one script at a time. It ends with its input, so it never outlives Muster. */
+class Launcher {
+  readonly #shell: ChildProcessWithoutNullStreams;
+  readonly #idle: Set<Launcher>;
+  #retirement: NodeJS.Timeout | undefined;
+  #fail: (error: Error) => void = () => {};
+
+  constructor(env: Environment, idle: Set<Launcher>) {
+    this.#idle = idle;
+    this.#shell = spawn("/bin/sh", { cwd: "/", env: { ...env, LC_ALL: "C" } });
+    this.#shell.on("error", (error) => this.#fail(error)).on("exit", () => idle.delete(this));
+    // Ctrl-C reaches the whole process group, and Muster needs git to stop in good order.
+    this.#shell.stdin.on("error", () => {}).write("trap : INT TERM HUP\n");
+  }
+
+  async run(script: string): Promise<Finished> {
+    const { stdin, stdout, stderr } = this.#shell;
+    const mark = randomUUID();
+    this.#setBusy(true);
+    stdin.write(`${script}; printf '%3d${mark}' $?; printf ${mark} >&2\n`);
+    const [output, complaint] = await new Promise<(Buffer | undefined)[]>((done, fail) => {
+      this.#fail = fail;
+      Promise.all([readUpTo(stdout, mark), readUpTo(stderr, mark)]).then(done, fail);
+    });
+    if (!output || !complaint) return { exit: KILLED, stdout: Buffer.alloc(0), stderr: "" };
+    this.#setBusy(false);
+    const exit = Number(output.subarray(-3).toString());
+    return { exit, stdout: output.subarray(0, -3), stderr: complaint.toString() };
+  }
+
+  /** An idle one does not keep Node running. */
+  #setBusy(isBusy: boolean): void {
+    const { stdin, stdout, stderr } = this.#shell;
+    for (const handle of [this.#shell, ...([stdin, stdout, stderr] as Socket[])]) {
+      handle[isBusy ? "ref" : "unref"]();
+    }
+    clearTimeout(this.#retirement);
+    this.#idle[isBusy ? "delete" : "add"](this);
+    if (isBusy) return;
+    this.#retirement = setTimeout(() => this.#idle.delete(this) && stdin.end(), IDLE_MS).unref();
+  }
+}
+
+/** What comes before `mark`, which is the last thing written. Undefined if the stream closes first. */
+function readUpTo(stream: Readable, mark: string): Promise<Buffer | undefined> {
+  return new Promise((done) => {
+    if (stream.closed) return done(undefined);
+    const chunks: Buffer[] = [];
+    let tail = "";
+    const take = (chunk: Buffer): void => {
+      chunks.push(chunk);
+      tail = (tail + chunk.subarray(-mark.length).toString("latin1")).slice(-mark.length);
+      if (tail !== mark) return;
+      stream.off("data", take).off("close", giveUp);
+      done(Buffer.concat(chunks).subarray(0, -mark.length));
+    };
+    const giveUp = (): void => done(undefined);
+    stream.on("data", take).on("close", giveUp);
+  });
+}
+
+function spawnDirectly(env: Environment, job: Launch): Promise<Finished> {
+  const { program, args, directory, variables, input, maxBytes = Infinity } = job;
+  return new Promise((done, fail) => {
+    const child = spawn(program, args, { cwd: directory, env: { ...env, ...variables } });
+    const stdout: Buffer[] = [];
+    const stderr: Buffer[] = [];
+    let size = 0;
+    const finish = (exit: number): void =>
+      done({ exit, stdout: Buffer.concat(stdout), stderr: Buffer.concat(stderr).toString() });
+    child.on("error", (error) => (codeOf(error) === "ENOENT" ? finish(NOT_FOUND) : fail(error)));
+    child.stdout.on("data", (chunk: Buffer) => {
+      stdout.push(chunk);
+      size += chunk.length;
+      if (size > maxBytes) child.kill();
+    });
+    child.stderr.on("data", (chunk: Buffer) => stderr.push(chunk));
+    child.on("close", (code) => finish(size > maxBytes ? 0 : (code ?? KILLED)));
+    // A program may exit before it has read its input; its exit code says why.
+    child.stdin.on("error", () => {}).end(input);
+  });
+}
