@@ -1,5 +1,6 @@
 // Servers that speak Chat Completions stray from it in ways that the provider package rejects or misses.
 import type { MetadataExtractor } from "@ai-sdk/openai-compatible";
+import { poster } from "./post.ts";
 
 interface CallDelta {
   index?: number;
@@ -43,39 +44,33 @@ export const openRouterFetch = fetchThatMends((chunk) => {
 });
 
 function fetchThatMends(mend: Mend): typeof fetch {
-  return async (url, init) => {
-    const response = await fetch(url, init);
-    if (!response.ok || !response.body) return response;
-    if (response.headers.get("content-type")?.includes("application/json")) {
-      // An error can come as plain JSON under status 200. It is passed on as one event.
-      const text = await response.text();
-      const isObject = text.trimStart().startsWith("{");
-      return new Response(isObject ? `data: ${text.replace(/[\r\n]/g, "")}\n\n` : text, response);
-    }
-    const body = response.body
-      .pipeThrough(new TextDecoderStream())
-      .pipeThrough(mendLines(mend))
-      .pipeThrough(new TextEncoderStream());
-    return new Response(body, response);
-  };
+  return poster((text, type) =>
+    type.includes("application/json") ? asOneEvent(text) : mendLines(text, mend),
+  );
 }
 
-function mendLines(mend: Mend): TransformStream<string, string> {
+/** An error can come as plain JSON under status 200. */
+async function* asOneEvent(pieces: AsyncIterable<string>): AsyncIterable<string> {
+  let text = "";
+  for await (const piece of pieces) text += piece;
+  const json = text.trimStart();
+  yield json.startsWith("{") ? `data: ${json.replace(/[\r\n]/g, "")}\n\n` : text;
+}
+
+async function* mendLines(pieces: AsyncIterable<string>, mend: Mend): AsyncIterable<string> {
   let unfinished = "";
-  return new TransformStream({
-    transform(text, output) {
-      const lines = text.split("\n");
-      lines[0] = unfinished + lines[0];
-      unfinished = lines.pop() ?? "";
-      output.enqueue(lines.map((line) => `${mendLine(line, mend)}\n`).join(""));
-    },
-  });
+  for await (const piece of pieces) {
+    const lines = piece.split("\n");
+    lines[0] = unfinished + lines[0];
+    unfinished = lines.pop() ?? "";
+    yield lines.map((line) => `${mendLine(line, mend)}\n`).join("");
+  }
 }
 
 function mendLine(line: string, mend: Mend): string {
-  if (!line.startsWith("data:") || !/"(tool_calls|usage)"/.test(line)) return line;
+  if (!/^\uFEFF?data:/.test(line) || !/"(tool_calls|usage)"/.test(line)) return line;
   try {
-    const chunk: Chunk = JSON.parse(line.slice("data:".length));
+    const chunk: Chunk = JSON.parse(line.slice(line.indexOf(":") + 1));
     mend(chunk);
     return `data: ${JSON.stringify(chunk)}`;
   } catch {

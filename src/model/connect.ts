@@ -4,6 +4,7 @@ import { MusterError } from "../errors.ts";
 import { chatFetch, chatNotes, openRouterFetch } from "./chat-quirks.ts";
 import type { LanguageModel } from "./language-model.ts";
 import type { Model } from "./model.ts";
+import { poster } from "./post.ts";
 import { findListing } from "./prices.ts";
 import { keyOf, keyProblem, type Provider, parseModelName, requireBaseUrl } from "./providers.ts";
 import { SdkModel } from "./sdk-model.ts";
@@ -15,7 +16,7 @@ interface Connection {
   name: string;
   baseUrl?: string | undefined;
   env: Environment;
-  /** How long the model may send nothing. Five minutes by default, which is also the most. */
+  /** How long the model may send nothing. Five minutes by default. */
   stallMs?: number;
 }
 
@@ -33,7 +34,7 @@ export async function connectModel({ name, baseUrl, env, stallMs }: Connection):
   }
   const key = keyOf(provider, env);
   // The packages read process.env for a key or URL that is undefined.
-  const model = await load(provider, id, { baseURL, apiKey: key ?? "" });
+  const model = await load(provider, id, { baseURL, apiKey: key ?? "", fetch: poster() });
   return new SdkModel(model, {
     name,
     key,
@@ -45,7 +46,7 @@ export async function connectModel({ name, baseUrl, env, stallMs }: Connection):
 async function load(
   provider: Provider,
   id: string,
-  access: { baseURL: string; apiKey: string },
+  access: { baseURL: string; apiKey: string; fetch: typeof fetch },
 ): Promise<LanguageModelV4> {
   switch (provider) {
     case "anthropic":

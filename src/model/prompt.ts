@@ -7,7 +7,16 @@ import type {
   LanguageModelV4ToolResultOutput,
 } from "@ai-sdk/provider";
 import type { Dialect } from "./dialects.ts";
-import type { Extra, History, Reply, ReplyPart, ToolCall, ToolResult } from "./history.ts";
+import {
+  callsOf,
+  type Entry,
+  type Extra,
+  type History,
+  type Reply,
+  type ReplyPart,
+  type ToolCall,
+  type ToolResult,
+} from "./history.ts";
 
 /** The model that a prompt is for. */
 export interface Recipient {
@@ -19,68 +28,88 @@ export interface Recipient {
 }
 
 type Message = LanguageModelV4Message;
-type WireCalls = Map<string, { toolCallId: string; toolName: string }>;
+type WireCall = { toolCallId: string; toolName: string };
+type WireCalls = Map<string, WireCall>;
 
 /** Vendors refuse empty text. */
 const orNothing = (text: string): string => (text.trim() === "" ? "(nothing)" : text);
 
-export function promptOf(system: string, history: History, to: Recipient): Message[] {
-  const calls = wireCallsOf(history, to);
-  const messages: Message[] = system.trim() ? [{ role: "system", content: system }] : [];
-  const imagesInResults = to.dialect.imagesInResults && to.specification === "v4";
-  let waitingImages: Message[] = [];
-  for (const [index, entry] of history.entries()) {
-    if (entry.role === "user") {
-      messages.push({ role: "user", content: [{ type: "text", text: orNothing(entry.text) }] });
-    } else if (entry.role === "assistant") {
-      messages.push(replyMessage(entry, calls, to));
-    } else {
-      const call = wireCall(calls, entry.callId);
-      const image = entry.image && to.seesImages ? imagePart(entry.image, to) : undefined;
-      const output = outputOf(entry, imagesInResults ? image : undefined, to);
-      messages.push({ role: "tool", content: [{ type: "tool-result", ...call, output }] });
-      if (image && !imagesInResults) {
-        const text = `The image from call ${call.toolCallId}:`;
-        waitingImages.push({ role: "user", content: [{ type: "text", text }, image] });
-      }
-      // Nothing may come between the results of one reply.
-      if (history[index + 1]?.role !== "tool") {
-        messages.push(...waitingImages);
-        waitingImages = [];
-      }
-    }
-  }
-  return to.dialect.cacheMark ? markCache(messages, to.dialect.cacheMark) : messages;
-}
+/** One history's messages. A history only grows, so each entry is converted once. */
+export class Prompt {
+  readonly #history: History;
+  readonly #to: Recipient;
+  readonly #messages: Message[] = [];
+  readonly #calls: WireCalls = new Map();
+  readonly #takenIds = new Set<string>();
+  /** Nothing may come between the results of one reply, so their images wait. */
+  readonly #waitingImages: Message[] = [];
+  #converted = 0;
 
-/**
- * A call keeps its provider's id where that is safe, since reasoning can refer to it.
- * Otherwise it gets nine letters and digits, which is the one form that every vendor takes.
- */
-function wireCallsOf(history: History, to: Recipient): WireCalls {
-  const calls: WireCalls = new Map();
-  const taken = new Set<string>();
-  for (const entry of history) {
-    if (entry.role !== "assistant") continue;
-    for (const part of entry.parts) {
-      if (part.type !== "call") continue;
-      const keeps = entry.model === to.name && /^[\w-]{1,40}$/.test(part.providerId);
-      let toolCallId = keeps ? part.providerId : digest(part.id);
-      while (taken.has(toolCallId)) toolCallId = digest(toolCallId + part.id);
-      taken.add(toolCallId);
-      // A model can invent a name that its own vendor refuses to be sent.
-      const toolName = part.name.replace(/[^\w-]/g, "_").slice(0, 64) || "unnamed";
-      calls.set(part.id, { toolCallId, toolName });
+  constructor(history: History, to: Recipient) {
+    this.#history = history;
+    this.#to = to;
+  }
+
+  messages(system: string): Message[] {
+    for (const entry of this.#history.slice(this.#converted)) {
+      this.#add(entry);
+      this.#converted += 1;
+    }
+    const opening: Message[] = system.trim() ? [{ role: "system", content: system }] : [];
+    const messages = opening.concat(this.#messages, this.#waitingImages);
+    const { cacheMark } = this.#to.dialect;
+    return cacheMark ? markCache(messages, cacheMark) : messages;
+  }
+
+  #add(entry: Entry): void {
+    if (entry.role !== "tool") this.#messages.push(...this.#waitingImages.splice(0));
+    this.#messages.push(this.#messageOf(entry));
+  }
+
+  #messageOf(entry: Entry): Message {
+    switch (entry.role) {
+      case "user":
+        return { role: "user", content: [{ type: "text", text: orNothing(entry.text) }] };
+      case "assistant":
+        for (const call of callsOf(entry)) this.#nameCall(call, entry);
+        return replyMessage(entry, this.#calls, this.#to);
+      case "tool":
+        return this.#resultMessage(entry, wireCall(this.#calls, entry.callId));
     }
   }
-  return calls;
+
+  #resultMessage(result: ToolResult, call: WireCall): Message {
+    const to = this.#to;
+    const imagesInResults = to.dialect.imagesInResults && to.specification === "v4";
+    const image = result.image && to.seesImages ? imagePart(result.image, to) : undefined;
+    if (image && !imagesInResults) {
+      const text = `The image from call ${call.toolCallId}:`;
+      this.#waitingImages.push({ role: "user", content: [{ type: "text", text }, image] });
+    }
+    const output = outputOf(result, imagesInResults ? image : undefined, to);
+    return { role: "tool", content: [{ type: "tool-result", ...call, output }] };
+  }
+
+  /**
+   * A call keeps its provider's id where that is safe, since reasoning can refer to it.
+   * Otherwise it gets nine letters and digits, which is the one form that every vendor takes.
+   */
+  #nameCall({ id, providerId, name }: ToolCall, reply: Reply): void {
+    const keeps = reply.model === this.#to.name && /^[\w-]{1,40}$/.test(providerId);
+    let toolCallId = keeps ? providerId : digest(id);
+    while (this.#takenIds.has(toolCallId)) toolCallId = digest(toolCallId + id);
+    this.#takenIds.add(toolCallId);
+    // A model can invent a name that its own vendor refuses to be sent.
+    const toolName = name.replace(/[^\w-]/g, "_").slice(0, 64) || "unnamed";
+    this.#calls.set(id, { toolCallId, toolName });
+  }
 }
 
 function digest(text: string): string {
   return createHash("sha256").update(text).digest("hex").slice(0, 9);
 }
 
-function wireCall(calls: WireCalls, id: string): { toolCallId: string; toolName: string } {
+function wireCall(calls: WireCalls, id: string): WireCall {
   const call = calls.get(id);
   if (!call) throw new Error(`The history holds a result for ${id}, and no such call.`);
   return call;

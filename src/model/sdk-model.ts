@@ -1,14 +1,14 @@
 import type { LanguageModelV4, LanguageModelV4CallOptions } from "@ai-sdk/provider";
 import { dialectOf, takesEffort } from "./dialects.ts";
 import { Draft } from "./draft.ts";
+import type { History } from "./history.ts";
 import type { Failure, Model, ModelRequest, ModelResult } from "./model.ts";
 import { outcomeOf } from "./outcome.ts";
 import type { Listing } from "./prices.ts";
-import { promptOf, type Recipient } from "./prompt.ts";
+import { Prompt, type Recipient } from "./prompt.ts";
 import { readStream } from "./stream.ts";
 import { NO_USAGE, tokensOf, type Usage } from "./usage.ts";
 
-/** Node's `fetch` gives up on a silent server after the same time. */
 const STALL_MS = 300_000;
 const LONGEST_MESSAGE = 500;
 
@@ -32,6 +32,7 @@ export class SdkModel implements Model {
   readonly #model: LanguageModelV4;
   readonly #options: Options;
   readonly #recipient: Recipient;
+  #prompts = new WeakMap<History, Prompt>();
   #takesEffort: boolean;
   #listing: Promise<Listing | undefined> | undefined;
 
@@ -59,9 +60,14 @@ export class SdkModel implements Model {
     // No table can say what an arbitrary server's model takes, so a refusal is remembered.
     const { message } = result.failure;
     if (sendsEffort && REFUSES_EFFORT.test(message)) this.#takesEffort = false;
-    else if (sendsImages && REFUSES_IMAGES.test(message)) this.#recipient.seesImages = false;
+    else if (sendsImages && REFUSES_IMAGES.test(message)) this.#leaveOutImages();
     else return result;
     return this.call(request);
+  }
+
+  #leaveOutImages(): void {
+    this.#recipient.seesImages = false;
+    this.#prompts = new WeakMap();
   }
 
   async #send(request: ModelRequest): Promise<ModelResult> {
@@ -94,9 +100,11 @@ export class SdkModel implements Model {
     const { conversation, system, history, tools } = request;
     const { dialect, id } = this.#recipient;
     const effort = this.#takesEffort ? request.effort : undefined;
+    const prompt = this.#prompts.get(history) ?? new Prompt(history, this.#recipient);
+    this.#prompts.set(history, prompt);
     return {
       ...dialect.settings({ id, conversation, effort }),
-      prompt: promptOf(system, history, this.#recipient),
+      prompt: prompt.messages(system),
       tools: tools.map(({ input, ...tool }) => ({ type: "function", ...tool, inputSchema: input })),
     };
   }

@@ -139,7 +139,7 @@ async function long(): Promise<void> {
     return meanGap(requests);
   });
   judge("Muster / bare loop", ms.Muster / ms["bare loop"], "x", 1.3);
-  show("the same, over the last 200", last["Muster"] / last["bare loop"], "x");
+  show("the same, over the last 200", last.Muster / last["bare loop"], "x");
 }
 
 const machine = `${availableParallelism()} cores of ${cpus()[0]?.model}`;

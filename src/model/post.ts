@@ -1,0 +1,67 @@
+import type { IncomingMessage } from "node:http";
+import { createRequire } from "node:module";
+
+/** What the provider packages give their `fetch`. */
+interface Posting {
+  headers: Record<string, string>;
+  body: string;
+  signal?: AbortSignal;
+}
+
+/** Changes the text of a good answer as it arrives. */
+export type Rewrite = (text: AsyncIterable<string>, type: string) => AsyncIterable<string>;
+
+/** Each is loaded when it is needed, and TLS is slow to load. */
+const load: (name: string) => typeof import("node:http") = createRequire(import.meta.url);
+
+const MOST_REDIRECTS = 20;
+
+/** A `fetch` for the provider packages over `node:http`, which costs a fraction of Node's own. */
+export function poster(rewrite: Rewrite = (text) => text): typeof fetch {
+  return async (url, init) => {
+    const answer = await follow(new URL(String(url)), init as Posting).catch((cause) => {
+      // The packages know a server that cannot be reached by this error.
+      throw init?.signal?.aborted ? cause : new TypeError("fetch failed", { cause });
+    });
+    const { statusCode: status = 0, statusMessage: statusText, headers } = answer;
+    const text = answer.setEncoding("utf8");
+    const body = streamOf(status < 300 ? rewrite(text, headers["content-type"] ?? "") : text);
+    return new Response(body, { status, statusText, headers: headers as Record<string, string> });
+  };
+}
+
+/** The headers hold a key, so a redirect to another server is not followed. */
+async function follow(url: URL, posting: Posting, left = MOST_REDIRECTS): Promise<IncomingMessage> {
+  const answer = await post(url, posting);
+  const { statusCode, headers } = answer;
+  if ((statusCode !== 307 && statusCode !== 308) || !headers.location || left === 0) return answer;
+  const next = new URL(headers.location, url);
+  if (next.origin !== url.origin) return answer;
+  answer.resume();
+  return follow(next, posting, left - 1);
+}
+
+function post(url: URL, { headers, body, signal }: Posting): Promise<IncomingMessage> {
+  const { request } = load(url.protocol === "https:" ? "node:https" : "node:http");
+  // With no such header, a server may compress its answer.
+  const options = {
+    method: "POST",
+    headers: { ...headers, "accept-encoding": "identity" },
+    signal,
+  };
+  return new Promise((resolve, reject) => {
+    request(url, options, resolve).on("error", reject).end(body);
+  });
+}
+
+function streamOf(text: AsyncIterable<string>): ReadableStream<Uint8Array> {
+  const pieces = text[Symbol.asyncIterator]();
+  return new ReadableStream({
+    async pull(stream) {
+      const { done, value } = await pieces.next();
+      if (done) stream.close();
+      else stream.enqueue(Buffer.from(value));
+    },
+    cancel: async () => void (await pieces.return?.()),
+  });
+}
