@@ -1,6 +1,5 @@
 import type { Hear } from "../engine/line.ts";
 import { shellIn } from "../engine/places.ts";
-import { snapshotOrLast } from "../engine/workspace.ts";
 import { isRefusal, MusterError } from "../errors.ts";
 import type { ToolCall, ToolResult } from "../model/history.ts";
 import { planIsOwed, proposePlan } from "../plan/approval.ts";
@@ -11,7 +10,7 @@ import { park, waitIsOver } from "../plan/waits.ts";
 import { type Call, PASS } from "../policy/ruling.ts";
 import type { CallWait } from "../records/agent.ts";
 import { isLive } from "../records/attempt.ts";
-import { agentOf, filesOf, type Task } from "../records/task.ts";
+import { agentOf, type Task } from "../records/task.ts";
 import type { Transaction } from "../store/transaction.ts";
 import { clip, paragraphs } from "../text.ts";
 import { bash } from "../tools/bash.ts";
@@ -20,6 +19,7 @@ import type { WorkspaceTool } from "../tools/tool.ts";
 import { WORKSPACE_TOOLS } from "../tools/workspace-tools.ts";
 import { whatIsDue } from "./due.ts";
 import { answerToHold, dropHold, hold, ruleOn, withAnswer } from "./permission.ts";
+import { pushFiles } from "./pushed-files.ts";
 import { serveTaskCommand } from "./task-command.ts";
 import type { StoredTool, Turn } from "./turn.ts";
 
@@ -106,11 +106,9 @@ async function run(turn: Turn, call: ToolCall, tool: WorkspaceTool, input: unkno
   const result = await tool.run(input, { shell, signal, callId: `${conversation.id}.${call.id}` });
   const wasCut = signal.aborted && result.isError;
   const saved = wasCut ? { ...result, text: paragraphs(result.text, UNKNOWN) } : result;
-  // Another machine must be able to rebuild what this result describes.
-  const mustPush = lease.run.remote !== undefined && duties.role === "worker" && !tool.readsOnly;
-  const snapshot = mustPush ? await snapshotOrLast(lease) : undefined;
+  const recordFiles = tool.readsOnly ? undefined : await pushFiles(turn);
   await lease.record((tx, task) => {
-    if (snapshot !== undefined) filesOf(task).snapshot = snapshot;
+    recordFiles?.(task);
     return answer(tx, task, turn, call, saved);
   });
   signal.throwIfAborted();

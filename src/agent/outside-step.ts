@@ -11,6 +11,7 @@ import { clip } from "../text.ts";
 import { afterFailure, clearObstacles } from "./obstacles.ts";
 import { tellAnswer } from "./outside-permission.ts";
 import { StoredTurn } from "./outside-turn.ts";
+import { pushFiles } from "./pushed-files.ts";
 import { readyToCall } from "./ready.ts";
 import { serveTaskCommand } from "./task-command.ts";
 import type { Turn } from "./turn.ts";
@@ -39,7 +40,9 @@ export async function stepOutside(turn: Turn): Promise<void> {
     await stored.finish();
   }
   const usage = await stored.finish();
+  const recordFiles = await pushFiles(turn);
   await lease.write(async (tx, task) => {
+    recordFiles(task);
     const agent = agentOf(task, duties.role);
     if (ending.kind === "report") {
       const { text } = ending;

@@ -35,7 +35,7 @@ then propose it: reply with the plan and no call, or delegate.`;
 /** Every request repeats the list, and a user may have hundreds of definitions. */
 const AGENT_LIST_BYTES = 1000;
 
-export function mayDelegate(task: Task, { settings }: Terms): boolean {
+function mayDelegate(task: Task, { settings }: Terms): boolean {
   return task.depth < settings.max_depth && settings.max_tasks > 0;
 }
 

@@ -50,7 +50,8 @@ export interface Effects {
   outsideAgent(name: string): Promise<OutsideAgent>;
   policy(settings: Settings): Promise<Policy>;
   repository(run: Run): Promise<RunRepository>;
-  shells(run: Run, settings: Settings): Promise<Shells>;
+  /** `folder` is what `folderOf` gives. */
+  shells(run: Run, settings: Settings, folder: string): Promise<Shells>;
   /** The run's own folder on this machine. */
   folderOf(run: Run): string;
 }

@@ -26,7 +26,7 @@ export function ownerOf(engine: Engine, run: Run, user: string): string {
 export function shellIn({ engine, run, terms, copy, user, port, base }: Place): Promise<Shell> {
   const owner = ownerOf(engine, run, user);
   return engine.openShells.get(owner, copy.directory, async (granted) =>
-    (await engine.shells(run, terms.settings)).open({
+    (await engine.shells(run, terms.settings, engine.folderOf(run))).open({
       owner,
       directory: copy.directory,
       outputDirectory: join(engine.folderOf(run), "output", user),

@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import type { Engine } from "../engine/engine.ts";
 import { messageOf } from "../errors.ts";
 import { countTime } from "../plan/limits.ts";
+import { noteTrouble } from "../plan/trouble.ts";
 import { Changes } from "../store/changes.ts";
 import type { Job, Jobs, WakeUp } from "../store/database.ts";
 import { advance } from "../supervisor/advance.ts";
@@ -103,6 +104,8 @@ export class Worker {
       await this.#countTime(run);
     } catch (error) {
       this.#tell(error, `${run}/${task}`);
+      const text = `The worker ${engine.process.home} cannot go on, and keeps trying. ${messageOf(error)}`;
+      await engine.store.write(run, (tx) => noteTrouble(tx, text)).catch(() => {});
       await engine.clock.sleep(AFTER_FAULT_MS, leave);
     }
   }

@@ -2,6 +2,8 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import type { Engine } from "../engine/engine.ts";
+import { messageOf } from "../errors.ts";
+import { noteTrouble } from "../plan/trouble.ts";
 import type { Run } from "../records/run.ts";
 import { hasLanded, ROOT, type Task } from "../records/task.ts";
 import { durationMs } from "../settings/duration.ts";
@@ -25,7 +27,12 @@ export const gc = operation(
       const isRecent = (root?.endedAt ?? Infinity) > engine.clock.now() - ageMs;
       isInUse.set(run.checkout, isRecent || (isInUse.get(run.checkout) ?? false));
       if (isRecent) continue;
-      await clearRemoteRefs(context, run);
+      // One remote that cannot be reached must not keep the other runs on the disk.
+      await clearRemoteRefs(context, run).catch((error) =>
+        engine.store.write(run.id, (tx) =>
+          noteTrouble(tx, `Its refs stay on the remote. ${messageOf(error)}`),
+        ),
+      );
       const bytes = await clear(engine, run);
       freed.bytes += bytes;
       if (bytes > 0) freed.runs.push(run.id);
@@ -50,7 +57,9 @@ async function clear(engine: Engine, run: Run): Promise<number> {
     for (const task of await engine.store.read((reader) => reader.tasks(run.id))) {
       if (task.files === null || task.stage.kind !== "ended") continue;
       await repository.copy(`check/${task.id}`).remove();
-      if (await isSaved(repository, task)) await repository.copy(`work/${task.id}`).remove();
+      const hasMoved = (task.lease.home ?? engine.process.home) !== engine.process.home;
+      if (hasMoved || (await isSaved(repository, task)))
+        await repository.copy(`work/${task.id}`).remove();
     }
   }
   return before - (await sizeOf(folder));
@@ -60,7 +69,6 @@ async function clear(engine: Engine, run: Run): Promise<number> {
 async function isSaved(repository: RunRepository, task: Task): Promise<boolean> {
   const copy = repository.copy(`work/${task.id}`);
   if (
-    task.lease.home !== undefined ||
     hasLanded(task) ||
     task.readOnly ||
     task.files?.workspace !== "ready" ||

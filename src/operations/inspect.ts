@@ -41,7 +41,10 @@ export const board = operation(
 
 export const diff = operation(z.object({ target: name.optional() }), async (context, input) => {
   const { run, task } = await findTarget(context, input.target);
-  const repository = await context.engine.repository(run);
+  const cleared =
+    run.remote?.isCleared &&
+    (await (await import("./remote-runs.ts")).inCheckout(context, run, run.remote.url));
+  const repository = await (cleared || context).engine.repository(run);
   const [from, to] = await rangeOf(repository, run, task);
   const [bytes, size] = await Promise.all([
     repository.patch(from, to),

@@ -32,6 +32,12 @@ export async function requireModels(
 ): Promise<void> {
   const { model, worker_model, review_model, base_url, budget } = terms.settings;
   requireAgents(terms);
+  if (terms.settings.serial_checks && terms.settings.remote !== undefined) {
+    throw new MusterError(
+      "input",
+      "--serial-checks cannot be kept across workers. Leave it out, or use --jobs 1.",
+    );
+  }
   for (const name of outsideAgentsOf(terms.settings)) requireOutside(name, env, terms.settings);
   if (!needsModel(terms.settings)) return;
   if (model === undefined) throw new MusterError("input", waysToChoose(env));

@@ -62,11 +62,11 @@ export function realEffects({ store, home, env, ownModel, holder }: Surroundings
           base: run.base,
         });
       }),
-    shells: async (run, { sandbox, allow_path: writable, pass_env: passEnv }) =>
+    shells: async (run, { sandbox, allow_path: writable, pass_env: passEnv }, folder) =>
       (await import("../shell/shells.ts")).createShells({
         env,
         passEnv,
-        bounds: { ...boundsOf(run, home, folderOf(run)), sandbox, writable },
+        bounds: { ...boundsOf(run, home, folder), sandbox, writable },
       }),
   };
 }

@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import type { Engine } from "../engine/engine.ts";
 import { isRefusal, MusterError, messageOf } from "../errors.ts";
 import { bringIn, clearRemote, pinBase, sendOut, type Transfer } from "../fleet/transfers.ts";
+import { noteTrouble } from "../plan/trouble.ts";
 import type { Run } from "../records/run.ts";
 import { hasLanded, ROOT } from "../records/task.ts";
 import { landRun } from "../verify/land-run.ts";
@@ -38,6 +39,12 @@ export async function startRemote(context: Context, run: Run, remote: string): P
 export async function sendFromOrigin(context: Context, run: Run): Promise<void> {
   const transfer = atOrigin(context, run);
   if (transfer !== undefined) await sendOut(transfer);
+  if (!run.remote?.isCleared) return;
+  if (transfer === undefined) {
+    const text = `\`muster gc\` took this run's work off the remote. Go on from ${run.remote.origin}, which has it.`;
+    throw new MusterError("refused", text);
+  }
+  await changeRemote(context, run, { isCleared: false });
 }
 
 /** Brings the run's work into the checkout that it started from, or else into the current one. */
@@ -60,26 +67,34 @@ export async function arrive(context: Context, run: Run): Promise<void> {
   const root = transfer && (await store.read((reader) => reader.findTask(run.id, ROOT)));
   if (!transfer || !root?.endedAt || root.endedAt === run.remote?.arrivedFor) return;
   const terms = await store.termsOf(run);
-  let notice: string | undefined;
   try {
     const here = await inCheckout(context, run, transfer.url);
+    await changeRemote(context, run, { arrivedFor: root.endedAt });
     if (terms.settings.land && hasLanded(root))
       await landRun(here.engine, { run: here.run, terms, root }, context.signal);
     await proposeIfWanted(here.engine, run.id);
   } catch (error) {
     if (!isRefusal(error)) throw error;
-    notice = error.message;
+    await store.write(run.id, (tx) => noteTrouble(tx, error.message));
   }
-  await store.write(run.id, (tx) => {
-    if (tx.run.remote) tx.run.remote.arrivedFor = root.endedAt ?? undefined;
-    if (notice !== undefined) tx.log(null, { kind: "notice", text: notice });
-  });
+}
+
+function changeRemote(
+  { engine }: Context,
+  run: Run,
+  change: Partial<Run["remote"]>,
+): Promise<void> {
+  return engine.store.write(run.id, (tx) => void Object.assign(tx.run.remote ?? {}, change));
 }
 
 /** The origin first takes in all that a resume would need. */
 export async function clearRemoteRefs(context: Context, run: Run): Promise<void> {
   const transfer = atOrigin(context, run);
   if (transfer === undefined) return;
-  await inCheckout(context, run, transfer.url);
+  await bringIn(context.engine, transfer, {
+    everything: true,
+    cacheDirectory: setupCacheOf(context.home),
+  });
+  await changeRemote(context, run, { isCleared: true });
   await clearRemote(transfer);
 }

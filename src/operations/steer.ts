@@ -39,7 +39,10 @@ export const resume = operation(
 async function getReady(context: Context, run: Run): Promise<void> {
   await finishClosing(context.engine, run.id, context.signal);
   if (run.remote !== undefined)
-    await (await import("./remote-runs.ts")).sendFromOrigin(context, run);
+    await (await import("./remote-runs.ts")).sendFromOrigin(
+      context,
+      await findRun(context, run.id),
+    );
 }
 
 function changeableOnResume(settings: Partial<Settings>): Partial<Settings> {

@@ -24,6 +24,8 @@ export interface Run {
     origin: string;
     /** The time of the last end of the run that the origin has fetched. */
     arrivedFor?: number;
+    /** `gc` has moved its refs from the remote to the origin. */
+    isCleared?: boolean;
   };
   /** Unchecked commits that were pushed for a draft pull request. */
   drafts?: Commit[];
@@ -38,7 +40,7 @@ export interface Run {
   countedAt: number | null;
   /** Until when each provider has asked for a pause. */
   pauses: Record<string, number>;
-  /** Why its last supervisor gave up. */
+  /** Why its last supervisor gave up, or what a worker last could not do. */
   trouble: string | null;
   termsVersion: number;
 }

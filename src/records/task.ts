@@ -150,7 +150,7 @@ export function newTask(spec: TaskSpec, placement: Placement): Task {
   };
 }
 
-export const CHECKING_STAGES: readonly Stage["kind"][] = ["merge", "check", "review", "land"];
+const CHECKING_STAGES: readonly Stage["kind"][] = ["merge", "check", "review", "land"];
 export const ACTIVE_STAGES: readonly Stage["kind"][] = ["work", ...CHECKING_STAGES, "close"];
 
 export function isChecking(task: Task): boolean {

@@ -44,7 +44,7 @@ export function settingsFromValues(values: Partial<Settings>, cwd: string): Part
   });
 }
 
-/** The four layers over the defaults. A higher layer's list replaces a lower one's. */
+/** The four layers over the defaults. A higher layer's list replaces a lower one's, but holds add up. */
 export async function loadSettings(sources: SettingsSources): Promise<Settings> {
   const { given, checkout, env, cwd = checkout } = sources;
   const ownFile = userSettingsFile(env);
@@ -52,12 +52,14 @@ export async function loadSettings(sources: SettingsSources): Promise<Settings> 
   const file = join(checkout, SETTINGS_FILE);
   const project = await fileLayer(file, env);
   refuseUntrusted(project.values, { file, own, ownFile });
-  const chosen = {
-    ...own,
-    ...validate(project),
-    ...validate(environmentLayer(env, cwd)),
-    ...settingsFromValues(given, cwd),
-  };
+  const layers = [
+    own,
+    validate(project),
+    validate(environmentLayer(env, cwd)),
+    settingsFromValues(given, cwd),
+  ];
+  const hold = [...new Set(layers.flatMap((layer) => layer.hold ?? []))];
+  const chosen: Partial<Settings> = Object.assign({}, ...layers, { hold });
   const isOutside = outsideAgentOf(chosen, "worker") !== undefined;
   return { ...defaultSettings(), ...(isOutside && { jobs: OUTSIDE_JOBS }), ...chosen };
 }

@@ -2,7 +2,7 @@ import { type Kysely, sql } from "kysely";
 import { FORMAT, requireKnownFormat } from "./format.ts";
 
 /** A record is JSON text in `data`. The other columns repeat what queries select and sort by. */
-interface Stored {
+export interface Stored {
   data: string;
 }
 

@@ -225,13 +225,7 @@ export class Transaction extends Writer {
   /** Within this transaction, so that work is never stored without its wake-up. */
   async #wakeWorkers(): Promise<void> {
     const due = await this.dueTasks(this.run.id, this.now, this.#terms.settings.jobs);
-    const wakeUps = due
-      .filter(({ holder }) => holder === null)
-      .map(({ id, wakeAt }) => ({
-        run: this.run.id,
-        task: id,
-        at: wakeAt > this.now ? wakeAt : undefined,
-      }));
+    const wakeUps = due.map(({ id }) => ({ run: this.run.id, task: id }));
     if (wakeUps.length > 0) await this.database.jobs?.add(wakeUps, this.db);
   }
 

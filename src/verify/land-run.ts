@@ -56,7 +56,9 @@ async function requirePass(
     base: run.base,
     port: filesOf(root).port,
   };
-  await (await engine.shells(run, terms.settings)).endLeftovers(ownerOf(engine, run, user));
+  await (await engine.shells(run, terms.settings, engine.folderOf(run))).endLeftovers(
+    ownerOf(engine, run, user),
+  );
   const results = await checkCleanCopy(
     {
       place,

@@ -1,7 +1,7 @@
 // What the library returns and `--json` prints. Times are milliseconds since 1970.
 import type { Usage } from "../model/usage.ts";
 import type { Outcome } from "../records/attempt.ts";
-import type { Addressee, DecisionKind } from "../records/decision.ts";
+import type { Decision } from "../records/decision.ts";
 import type { Receipt } from "../records/receipt.ts";
 import type { DiffSize } from "../workspace/repository.ts";
 
@@ -37,18 +37,7 @@ export interface TaskView {
   endedAt: number | null;
 }
 
-export interface DecisionView {
-  id: string;
-  checkout: string;
-  run: string | null;
-  task: string | null;
-  kind: DecisionKind;
-  to: Addressee;
-  text: string;
-  options: string[];
-  recommended: string | null;
-  openedAt: number;
-}
+export type DecisionView = Omit<Decision, "subject" | "closedAt" | "answer">;
 
 export interface RunSummary {
   run: string;

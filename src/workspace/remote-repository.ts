@@ -17,7 +17,7 @@ export interface RemoteRepositoryOptions {
 }
 
 /** The name on the remote of a ref that is meant for the person's repository. */
-export function remoteName(refs: string, ref: string): string {
+function remoteName(refs: string, ref: string): string {
   return ref.startsWith("refs/heads/") ? `${refs}/branch` : ref;
 }
 

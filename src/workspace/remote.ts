@@ -54,10 +54,10 @@ export class Remote {
       ...refs,
     ]);
     if (exit === 0) return stdout.toString();
-    throw new RemoteError(
-      "failed",
-      `git ${command[0]} failed for the remote ${this.#url}: ${stderr.trim()}`,
-    );
+    const text = `git ${command[0]} failed for the remote ${this.#url}: ${stderr.trim()}`;
+    // A hook or a size limit refuses what was pushed, and would again.
+    const isRefused = /\[remote rejected\].*(declined|exceed|denied)/.test(stderr);
+    throw isRefused ? new MusterError("refused", text) : new RemoteError("failed", text);
   }
 }
 

@@ -1,4 +1,4 @@
-import { renameSync } from "node:fs";
+import { renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { bash, call, hang, inTurn, say, write } from "../support/model-server.ts";
@@ -60,7 +60,7 @@ needs("postgres").describe("on PostgreSQL", () => {
     await worker("first");
     const { run } = await detach(
       "--check",
-      "true",
+      "git cat-file -e HEAD:README.md",
       "--max-tokens",
       "1",
       ...plan([{ id: "a" }, { id: "b", after: ["a"] }]),
@@ -69,6 +69,7 @@ needs("postgres").describe("on PostgreSQL", () => {
     const { branch } = await json(["resume", "--max-tokens", "100000"]);
     await json(["gc", "--older-than", "0s"]);
     expect(git("ls-remote", remote)).toBe("");
+    expect((await json(["diff", "a"])).size.files).toBe(1);
     git("switch", "-q", branch);
     git("commit", "-q", "--allow-empty", "-m", "My own");
     git("switch", "-q", "main");
@@ -80,7 +81,19 @@ needs("postgres").describe("on PostgreSQL", () => {
     git("clone", "-q", "--single-branch", "--no-local", top, clone);
     const elsewhere = { cwd: clone, env: { MUSTER_HOME: join(root, "elsewhere") } };
     expect((await json(["diff", run], 0, elsewhere)).size.files).toBe(3);
-    await json(["land", run], 0, elsewhere);
+    writeFileSync(join(clone, "README.md"), "Changed.");
+    git(
+      "-C",
+      clone,
+      "-c",
+      "user.name=T",
+      "-c",
+      "user.email=t@example.com",
+      "commit",
+      "-qam",
+      "Move on",
+    );
+    expect((await json(["land", run], 0, elsewhere)).rechecked).toBe(true);
     expect(git("-C", clone, "ls-files")).toBe("README.md\na.txt\nb.txt\nc.txt");
   });
 
@@ -105,6 +118,19 @@ needs("postgres").describe("on PostgreSQL", () => {
     await json(["wait", run], 0, { cwd: env.HOME });
     renameSync(`${top}-away`, top);
     expect(git("show", `${(await json(["status", run])).branch}:a.txt`)).toContain("Add files");
+  });
+
+  test("files that the remote refuses go back to the worker, and hang nothing", async () => {
+    const { worker, detach, json, remote, model } = await makeFleet(newDatabase(), {
+      root: [write("a.txt", "A")],
+    });
+    await detach("--max-fixes", "1");
+    writeFileSync(join(remote, "hooks/pre-receive"), "#!/bin/sh\necho TOO-LARGE; exit 1\n", {
+      mode: 0o755,
+    });
+    await worker("first");
+    expect((await json(["wait"], 1)).status).toBe("failed");
+    expect(model.of("root").at(-1).news).toContain("TOO-LARGE");
   });
 
   test("with no remote, the process that starts a run serves it", async () => {

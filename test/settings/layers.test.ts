@@ -190,3 +190,17 @@ describe("a checkout's file", () => {
     expect(settings).toMatchObject({ agent: "claude", review_agent: "acp:a" });
   });
 });
+
+test("holds add up, so that no higher layer lifts one", async () => {
+  const checkout = tempFolder();
+  writeFiles(checkout, {
+    ".config/muster/muster.toml": 'hold = ["npm publish*"]',
+    "muster.toml": "hold = []",
+  });
+  const { hold } = await loadSettings({
+    given: { hold: ["gh *"] },
+    checkout,
+    env: { HOME: checkout },
+  });
+  expect(hold).toEqual(["npm publish*", "gh *"]);
+});

@@ -31,6 +31,6 @@ export function tmuxSocketOf({ TMUX }: Environment): string | undefined {
   return TMUX?.replace(/,\d+,-?\d+$/, "") || undefined;
 }
 
-export function withPrefix(prefix: string, id: string): string {
+function withPrefix(prefix: string, id: string): string {
   return id.startsWith(prefix) ? id : prefix + id;
 }
