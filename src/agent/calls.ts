@@ -1,32 +1,25 @@
 import type { Hear } from "../engine/line.ts";
-import { shellIn } from "../engine/places.ts";
-import { snapshotOrLast } from "../engine/workspace.ts";
 import { isRefusal, MusterError } from "../errors.ts";
-import type { ToolCall, ToolResult } from "../model/history.ts";
+import type { ToolCall } from "../model/history.ts";
 import { planIsOwed, proposePlan } from "../plan/approval.ts";
 import { startAttempt } from "../plan/attempts.ts";
 import { passOnQuestions } from "../plan/messages.ts";
 import { describePlan } from "../plan/plan-state.ts";
 import { park, waitIsOver } from "../plan/waits.ts";
-import { type Call, PASS } from "../policy/ruling.ts";
 import type { CallWait } from "../records/agent.ts";
 import { isLive } from "../records/attempt.ts";
-import { agentOf, filesOf, type Task } from "../records/task.ts";
+import { agentOf, type Task } from "../records/task.ts";
 import type { Transaction } from "../store/transaction.ts";
-import { clip, paragraphs } from "../text.ts";
-import { bash } from "../tools/bash.ts";
+import { paragraphs } from "../text.ts";
 import { parseInput } from "../tools/spec.ts";
 import type { WorkspaceTool } from "../tools/tool.ts";
 import { WORKSPACE_TOOLS } from "../tools/workspace-tools.ts";
+import { answer, begin, UNKNOWN } from "./call-records.ts";
 import { whatIsDue } from "./due.ts";
-import { answerToHold, dropHold, hold, ruleOn, withAnswer } from "./permission.ts";
-import { serveTaskCommand } from "./task-command.ts";
+import { answerToHold, hold } from "./permission.ts";
 import type { StoredTool, Turn } from "./turn.ts";
+import { runCall } from "./workspace-call.ts";
 
-const UNKNOWN =
-  "Outcome unknown: Muster was interrupted during this call, and did not run it again. It may have " +
-  "done none, some or all of its work, and its processes and your background jobs were ended. " +
-  "Check before you repeat it.";
 const CUT_OFF =
   "Not run: your reply hit the output limit, so this call may be incomplete. Send less at once.";
 const STOPPED = "Not run: you were stopped before this call.";
@@ -67,7 +60,7 @@ async function settle(turn: Turn, call: ToolCall, cutOff: boolean): Promise<void
   if ("error" in parsed) return refuse(turn, call, parsed.error);
   return "apply" in tool
     ? applyStored(turn, call, tool, parsed.input)
-    : run(turn, call, tool, parsed.input);
+    : runCall(turn, { call, tool, input: parsed.input });
 }
 
 async function toolOf(
@@ -79,46 +72,6 @@ async function toolOf(
   return (
     own ?? (await lease.engine.mcp.tools(lease.terms.settings)).find((tool) => tool.name === name)
   );
-}
-
-async function run(turn: Turn, call: ToolCall, tool: WorkspaceTool, input: unknown): Promise<void> {
-  const { lease, duties, conversation } = turn;
-  const shell = await shellIn(turn.place);
-  serveTaskCommand(lease, duties);
-  const asking = { role: duties.role, id: call.id, call: callOf(tool, input) };
-  const wasAllowed = agentOf(lease.task, duties.role).call?.state === "started";
-  const fresh = wasAllowed ? PASS : await ruleOn(lease, asking, shell);
-  const hasStarted = await lease.write(async (tx, task) => {
-    const ruling = await withAnswer(tx, task, asking, fresh);
-    if (ruling.kind === "hold") return false;
-    await begin(tx, task, turn, call, tool.describe(input));
-    if (ruling.kind === "refuse") {
-      await answer(tx, task, turn, call, { text: ruling.reason, isError: true });
-      return false;
-    }
-    agentOf(task, duties.role).call = { id: call.id, state: "started" };
-    agentOf(task, duties.role).hasJobs ||= tool.startsJob?.(input) ?? false;
-    task.unsandboxed ||= !shell.sandboxed || tool.isOutsideSandbox === true;
-    return true;
-  });
-  if (!hasStarted) return;
-  const { signal } = lease;
-  const result = await tool.run(input, { shell, signal, callId: `${conversation.id}.${call.id}` });
-  const wasCut = signal.aborted && result.isError;
-  const saved = wasCut ? { ...result, text: paragraphs(result.text, UNKNOWN) } : result;
-  // Another machine must be able to rebuild what this result describes.
-  const mustPush = lease.run.remote !== undefined && duties.role === "worker" && !tool.readsOnly;
-  const snapshot = mustPush ? await snapshotOrLast(lease) : undefined;
-  await lease.record((tx, task) => {
-    if (snapshot !== undefined) filesOf(task).snapshot = snapshot;
-    return answer(tx, task, turn, call, saved);
-  });
-  signal.throwIfAborted();
-}
-
-function callOf({ name, readsOnly }: WorkspaceTool, input: unknown): Call {
-  const command = name === bash.name ? bash.input.parse(input).command : undefined;
-  return { tool: name, input, command, readsOnly };
 }
 
 async function applyStored(
@@ -172,36 +125,4 @@ function refuse(turn: Turn, call: ToolCall, text: string): Promise<void> {
       await begin(tx, task, turn, call, call.name);
     return answer(tx, task, turn, call, { text, isError: true });
   });
-}
-
-async function begin(
-  tx: Transaction,
-  task: Task,
-  { duties }: Turn,
-  call: ToolCall,
-  text: string,
-): Promise<void> {
-  const { role } = duties;
-  const agent = agentOf(task, role);
-  await dropHold(tx, agent);
-  startAttempt(tx, task, agent);
-  agent.attempt.toolCalls += 1;
-  agent.attempt.activity = { kind: "tool", name: call.name, text };
-  tx.log(task, { kind: "tool-started", role, call: call.id, name: call.name, text });
-}
-
-async function answer(
-  tx: Transaction,
-  task: Task,
-  turn: Turn,
-  call: ToolCall,
-  result: ToolResult,
-): Promise<void> {
-  const { role } = turn.duties;
-  const agent = agentOf(task, role);
-  agent.call = null;
-  if (isLive(agent.attempt)) agent.attempt.activity = { kind: "model", text: "" };
-  await tx.append(turn.conversation, { role: "tool", callId: call.id, ...result });
-  const ended = { isError: result.isError ?? false, text: clip(result.text, 400) };
-  tx.log(task, { kind: "tool-ended", role, call: call.id, name: call.name, ...ended });
 }

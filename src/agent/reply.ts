@@ -8,17 +8,18 @@ import { clip } from "../text.ts";
 import { chooseEffort } from "./model-choice.ts";
 import { afterFailure, clearObstacles, failAttempt } from "./obstacles.ts";
 import type { Turn } from "./turn.ts";
+import { saveAndRunFirst } from "./workspace-call.ts";
 
 const SHOW_EVERY_MS = 1000;
 const SHOWN_CHARACTERS = 300;
 
-/** Calls the model once, and saves what came of it. False if that was no reply. */
+/** Calls the model once, and saves what came of it. True if there may be calls to settle. */
 export async function getReply(turn: Turn, model: Model): Promise<boolean> {
   const { lease, duties } = turn;
   const result = await callShowingText(turn, model);
   if ("reply" in result) {
-    await lease.record((tx, task) => saveReply(tx, task, turn, result.reply, result.usage));
-    return true;
+    const { reply, usage } = result;
+    return saveAndRunFirst(turn, reply, (tx, task) => saveReply(tx, task, turn, reply, usage));
   }
   const { failure, usage } = result;
   await lease.record((tx, task) => charge(tx, agentOf(task, duties.role), usage));

@@ -83,6 +83,11 @@ export class Lease {
     if (epoch > this.#epoch) this.abort();
   }
 
+  /** Whether `write` would take a change to the task as it now stands. */
+  mayMove({ epoch }: Task): boolean {
+    return epoch <= this.#epoch && !this.signal.aborted;
+  }
+
   /** A transaction that moves the task on. It fails if the task was stopped or withdrawn. */
   write<T>(body: Body<T>): Promise<T> {
     return this.record((tx, task) => {

@@ -33,6 +33,11 @@ export const saveTask = compiled(
     db.updateTable("tasks").set(state).where("run", "=", run).where("id", "=", id),
 );
 
+/** SQLite rewrites each index whose column is set, even to the value that it had. */
+export const saveTaskData = compiled((db, { run, id, data }: TaskKey & { data: string }) =>
+  db.updateTable("tasks").set({ data }).where("run", "=", run).where("id", "=", id),
+);
+
 export const dueTasks = compiled(
   (db, { run, now, limit }: { run: string; now: number; limit: number }) => {
     const tasks = db.selectFrom("tasks").where("run", "=", run);

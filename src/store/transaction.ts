@@ -4,6 +4,7 @@ import { isUrgent, type Message, type StoredMessage } from "../records/message.t
 import type { Run, Terms } from "../records/run.ts";
 import type { Stage, Task } from "../records/task.ts";
 import type { Database } from "./database.ts";
+import { type HeldTask, heldTask, saveIfChanged } from "./held-task.ts";
 import { type Conversation, parsed } from "./reader.ts";
 import type { Db } from "./schema.ts";
 import * as queries from "./step-queries.ts";
@@ -32,7 +33,7 @@ export class Transaction extends Writer {
   needsSender = false;
   #terms: Terms;
   #savedRun: string;
-  readonly #tasks = new Map<string, { task: Task; saved: string | null }>();
+  readonly #tasks = new Map<string, HeldTask>();
   readonly #events: RunEvent[] = [];
 
   constructor(db: Db, database: Database, { run, terms, now }: Locked) {
@@ -237,7 +238,7 @@ export class Transaction extends Writer {
 
   #track(rows: readonly { id: string; data: string }[]): Task[] {
     return rows.map(({ id, data }) => {
-      const held = this.#tasks.get(id) ?? { task: JSON.parse(data) as Task, saved: data };
+      const held = this.#tasks.get(id) ?? heldTask(data);
       this.#tasks.set(id, held);
       return held.task;
     });
@@ -246,34 +247,9 @@ export class Transaction extends Writer {
   async #saveTasks(): Promise<boolean> {
     let changed = false;
     for (const held of this.#tasks.values()) {
-      const data = JSON.stringify(held.task);
-      if (data === held.saved) continue;
-      await this.#saveTask(held.task, data, held.saved === null);
-      held.saved = data;
-      changed = true;
+      if (await saveIfChanged(this.db, this.database, held)) changed = true;
     }
     return changed;
-  }
-
-  async #saveTask(task: Task, data: string, isNew: boolean): Promise<void> {
-    const { run, id, parent, position, stage } = task;
-    const state = {
-      stage: stage.kind,
-      epoch: task.epoch,
-      started: Number(task.lease.number > 0),
-      holder: task.lease.holder,
-      home: task.lease.home ?? null,
-      waiting: task.waiting?.on ?? null,
-      wake_at: task.wakeAt,
-      ticket: stage.kind === "land" ? stage.ticket : null,
-      data,
-    };
-    await (isNew
-      ? this.db
-          .insertInto("tasks")
-          .values({ run, id, parent, position, ...state })
-          .execute()
-      : queries.saveTask(this.db, this.database, { run, id, ...state }));
   }
 }
 
