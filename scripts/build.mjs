@@ -12,33 +12,72 @@ import { bundleApp } from "./build-app.mjs";
 
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
 const ENTRIES = { cli: "src/cli/main.ts", index: "src/index.ts" };
+/**
+ * A prompt waits for `muster statusline`, and Node is slow to load many small chunks. So `cli.js`
+ * is bundled alone and unsplit, and imports these from the rest by name.
+ */
+const PARTS = {
+  errors: "src/errors.ts",
+  hook: "src/cli/commands/hook.ts",
+  program: "src/cli/program.ts",
+  store: "src/store/open.ts",
+  task: "src/cli/commands/task.ts",
+};
 const NOTICES = "THIRD-PARTY-NOTICES.txt";
 
 // Bundled CommonJS packages call `require` for Node's own modules, and ESM has none.
 const REQUIRE = `import { createRequire as __createRequire } from "node:module";
 const require = __createRequire(import.meta.url);`;
 
+const namedFiles = {
+  name: "named-files",
+  setup(bundler) {
+    const names = new Map(Object.entries(PARTS).map(([name, file]) => [join(ROOT, file), name]));
+    bundler.onResolve({ filter: /^\..*\.ts$/ }, ({ kind, path, resolveDir }) => {
+      const name = kind !== "entry-point" && names.get(join(resolveDir, path));
+      return name ? { path: `./${name}.js`, external: true } : undefined;
+    });
+  },
+};
+
+/** Zod's messages in other languages are half of its code, and nothing selects them. */
+const noZodLocales = {
+  name: "no-zod-locales",
+  setup(bundler) {
+    bundler.onLoad({ filter: /zod\/v4\/locales\/index\.js$/ }, () => ({ contents: "export {}" }));
+  },
+};
+
 async function bundle(folder) {
   const { dependencies } = JSON.parse(await readFile(join(ROOT, "package.json"), "utf8"));
-  const { outputFiles, metafile } = await build({
+  const options = {
     absWorkingDir: ROOT,
-    entryPoints: ENTRIES,
     outdir: folder,
     bundle: true,
-    splitting: true,
     format: "esm",
     platform: "node",
     target: "node20.20",
     external: Object.keys(dependencies),
     banner: { js: REQUIRE },
+    plugins: [namedFiles, noZodLocales],
+    // Names stay, so that a stack trace can be read.
+    minifyWhitespace: true,
+    minifySyntax: true,
+    lineLimit: 500,
     legalComments: "none",
     metafile: true,
     write: false,
-  });
+  };
+  const builds = await Promise.all([
+    build({ ...options, entryPoints: { cli: ENTRIES.cli } }),
+    build({ ...options, entryPoints: { index: ENTRIES.index, ...PARTS }, splitting: true }),
+  ]);
+  const outputFiles = builds.flatMap((each) => each.outputFiles);
+  const outputs = Object.assign({}, ...builds.map((each) => each.metafile.outputs));
   const files = new Map(outputFiles.map(({ path, text }) => [relative(folder, path), text]));
   files.set("cli.js", `#!/usr/bin/env node\n${files.get("cli.js").replace(/^#!.*\n/, "")}`);
   const app = await bundleApp(ROOT);
-  files.set(NOTICES, await notices({ ...metafile.outputs, ...app.outputs }));
+  files.set(NOTICES, await notices({ ...outputs, ...app.outputs }));
   return new Map([...files, ...app.files]);
 }
 
@@ -97,8 +136,8 @@ async function declarations() {
 
 /** Each file appears whole, and the entries last, so a command that starts meanwhile still works. */
 async function writeOver(folder, files) {
-  const isEntry = (name) => Object.keys(ENTRIES).some((entry) => name === `${entry}.js`);
-  for (const name of [...files.keys()].sort((a, b) => isEntry(a) - isEntry(b))) {
+  const last = Object.keys({ ...PARTS, ...ENTRIES }).map((name) => `${name}.js`);
+  for (const name of [...files.keys()].sort((a, b) => last.indexOf(a) - last.indexOf(b))) {
     const path = join(folder, name);
     const partial = `${path}.${process.pid}.partial`;
     await mkdir(dirname(path), { recursive: true });

@@ -64,10 +64,10 @@ async function step(): Promise<void> {
 }
 
 async function start(): Promise<void> {
-  console.log("Start to first request, 7 rounds");
+  console.log("Start to first request, 7 rounds, each ended with SIGTERM");
   const bytes = {};
   const ms = await inTurns(EVERYONE, 7, async (site) => {
-    const [first] = await site.run({ steps: 0 });
+    const [first] = await site.run({ steps: 0, signal: "SIGTERM" });
     bytes[site.contender.name] = first.bytes;
     return first.at;
   });

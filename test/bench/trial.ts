@@ -27,6 +27,8 @@ export interface Script {
   agents?: number;
   /** The trial is over as soon as the first reply has gone out. */
   isLast?: boolean;
+  /** SIGKILL by default. One that can be caught lets a program save its caches. */
+  signal?: NodeJS.Signals;
 }
 
 const server = fork("test/bench/model-server.mjs");
@@ -83,7 +85,7 @@ export class Site {
       await look?.();
     } finally {
       server.off("message", hear);
-      killGroup(child);
+      killGroup(child, script.signal ?? "SIGKILL");
       await ended;
     }
     return requests.map((request) => ({ ...request, at: request.at - startedAt }));
@@ -96,6 +98,6 @@ export class Site {
   }
 }
 
-function killGroup({ pid, exitCode, signalCode }: ChildProcess): void {
-  if (pid !== undefined && exitCode === null && signalCode === null) process.kill(-pid, "SIGKILL");
+function killGroup({ pid, exitCode, signalCode }: ChildProcess, signal: NodeJS.Signals): void {
+  if (pid !== undefined && exitCode === null && signalCode === null) process.kill(-pid, signal);
 }
