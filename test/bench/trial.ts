@@ -4,13 +4,14 @@ import { once } from "node:events";
 import { mkdirSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { networkInterfaces, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Contender } from "./contenders.ts";
 
 if (Object.keys(networkInterfaces()).join() !== "lo") {
   throw new Error("Real agents run only where loopback is all there is. Use npm run bench.");
 }
 
-const PATIENCE_MS = 240_000;
+const PATIENCE_MS = 120_000;
 
 export interface Request {
   /** Milliseconds since the program was started. */
@@ -79,9 +80,9 @@ export class Site {
     const child = spawn(program, args, { ...this.#options, detached: true, stdio: [...stdio] });
     const ended = once(child, "exit");
     try {
-      const reached = once(server, "message", { signal: AbortSignal.timeout(PATIENCE_MS) });
-      await Promise.race([reached, ended]);
-      if (requests.length === 0) throw new Error(`It ended early:\n${readFileSync(log, "utf8")}`);
+      await Promise.race([once(server, "message"), ended, sleep(PATIENCE_MS)]);
+      if (requests.length === 0)
+        throw new Error(`${this.contender.name} did not get there:\n${readFileSync(log, "utf8")}`);
       await look?.();
     } finally {
       server.off("message", hear);

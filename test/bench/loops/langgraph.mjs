@@ -19,11 +19,12 @@ const bash = tool(
 );
 const configuration = { baseURL: `${url}/v1` };
 const agent = createReactAgent({
-  llm: new ChatOpenAI({ model: "m", apiKey: "dummy", streaming: true, configuration }),
+  llm: new ChatOpenAI({ model: "m", apiKey: "dummy", configuration }),
   tools: [bash],
   checkpointer: SqliteSaver.fromConnString(join(homedir(), "checkpoints.db")),
 });
-await agent.invoke(
+const stream = await agent.stream(
   { messages: [{ role: "user", content: ask }] },
-  { configurable: { thread_id: randomUUID() }, recursionLimit: 10_000 },
+  { configurable: { thread_id: randomUUID() }, recursionLimit: 10_000, streamMode: "messages" },
 );
+await stream.pipeTo(new WritableStream());
