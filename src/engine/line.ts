@@ -52,7 +52,7 @@ async function catchUp(lease: Lease): Promise<string | undefined> {
     return `What your tasks landed cannot be merged into your workspace yet. ${error.message}`;
   }
   const { tree, conflicts } = await withOwnLine(lease, snapshot);
-  const merged = await commitWork(lease, tree);
+  const merged = await commitWork(lease, tree, snapshot);
   await lease.write(async (tx, task) => {
     const files = filesOf(task);
     Object.assign(files, { snapshot: merged, shared: line, workspace: "stale" });

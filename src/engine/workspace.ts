@@ -28,11 +28,16 @@ export async function readyWorkspace(lease: Lease): Promise<Place> {
   if (lease.task.files === null) await lease.write(startFromLine);
   if (filesOf(lease.task).workspace === "absent") await startFromBranch(lease);
   const place = await placeOf(lease, "work");
-  const { workspace, snapshot, shared } = filesOf(lease.task);
+  const { workspace, snapshot, shared, line } = filesOf(lease.task);
   if (workspace === "absent" || !(await place.copy.exists())) {
     if (workspace !== "absent") await lease.write((_, task) => setState(task, "absent"));
-    const setup = await build(place, shared, snapshot);
-    await lease.write((tx, task) => noteBuilt(tx, task, place, setup));
+    // With no work of its own to merge, it starts with all that its children have landed.
+    const startsAtLine = snapshot === shared;
+    const setup = await build(place, shared, startsAtLine ? line : snapshot);
+    await lease.write((tx, task) => {
+      if (startsAtLine) Object.assign(filesOf(task), { snapshot: line, shared: line });
+      return noteBuilt(tx, task, place, setup);
+    });
   } else if (workspace === "stale") {
     await place.copy.setFiles(snapshot);
     await lease.write((_, task) => setState(task, "ready"));
@@ -100,10 +105,14 @@ export function snapshotOrLast(lease: Lease): Promise<Commit> {
   );
 }
 
-/** `tree` as a snapshot of this task's. */
-export async function commitWork(lease: Lease, tree: Tree): Promise<Commit> {
+/** `tree` as a snapshot of this task's, which is its line or its latest `snapshot` if one holds it. */
+export async function commitWork(
+  lease: Lease,
+  tree: Tree,
+  snapshot: Commit = filesOf(lease.task).snapshot,
+): Promise<Commit> {
   const repository = await lease.engine.repository(lease.run);
-  const { snapshot, line } = filesOf(lease.task);
+  const { line } = filesOf(lease.task);
   for (const known of [line, snapshot]) if (tree === (await repository.treeOf(known))) return known;
   return repository.commit(tree, [line], `Unchecked work on: ${lease.task.spec.title}`);
 }

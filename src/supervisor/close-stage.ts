@@ -75,7 +75,7 @@ async function keepWork(lease: Lease): Promise<void> {
   const { tree } = await withOwnLine(lease, snapshot);
   const hasWork = tree !== (await repository.treeOf(base));
   const kept = hasWork ? `${refsOf(lease.run)}/kept/${lease.task.id}` : null;
-  if (kept !== null) await repository.publish(kept, await commitWork(lease, tree));
+  if (kept !== null) await repository.publish(kept, await commitWork(lease, tree, snapshot));
   const isRoot = lease.task.parent === null;
   const size = isRoot && hasWork ? await repository.diffSize(lease.run.base, tree) : null;
   await lease.write((tx, task) => {

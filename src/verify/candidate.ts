@@ -24,7 +24,7 @@ export async function stepMerge(lease: Lease): Promise<void> {
     return lease.write((tx, task) => sendBack(tx, task, error.message));
   }
   const own = await withOwnLine(lease, snapshot);
-  const work = await commitWork(lease, own.tree);
+  const work = await commitWork(lease, own.tree, snapshot);
   const suspects = [...filesOf(lease.task).conflicts, ...own.conflicts];
   const marked = await filesWithMarkers(place.repository, work, suspects);
   await lease.write(async (tx, task) => {

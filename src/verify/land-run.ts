@@ -68,7 +68,7 @@ async function requirePass(
         ),
     },
     commit,
-  ).finally(() => closeShellIn(place).then(() => copy.remove()));
+  ).finally(() => closeShellIn(place).then(() => copy.discard()));
   if (failuresIn(results).length === 0) return;
   throw new MusterError(
     "refused",

@@ -103,5 +103,5 @@ export async function removeCopies(
   lease: Lease,
   kinds: readonly ("work" | "check")[],
 ): Promise<void> {
-  await Promise.all(kinds.map(async (kind) => (await placeOf(lease, kind)).copy.remove()));
+  await Promise.all(kinds.map(async (kind) => (await placeOf(lease, kind)).copy.discard()));
 }

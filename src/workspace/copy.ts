@@ -3,9 +3,8 @@ import { join } from "node:path";
 import { MusterError } from "../errors.ts";
 import { fingerprint, ignoreRules, NO_DIFFERENCE, type Survey, survey } from "./brought.ts";
 import { copyIgnoredFiles } from "./copied-files.ts";
-import { readIfPresent, removeEvenIfReadOnly, replaceFile, statOf, writingTo } from "./disk.ts";
+import { readIfPresent, replaceFile, statOf, writingTo } from "./disk.ts";
 import { type Git, GitError } from "./git.ts";
-import { launch } from "./launcher.ts";
 import type { Commit, Copy, SetupRequest, Tree } from "./repository.ts";
 import type { RunGit } from "./run-git.ts";
 import { planSetup, runSetup, type SetupResult } from "./setup.ts";
@@ -53,7 +52,7 @@ export class RunCopy implements Copy {
   create(head: Commit, files: Tree = head): Promise<void> {
     return writingTo(this.directory, async () => {
       const run = this.#run;
-      await this.remove();
+      await this.discard();
       await mkdir(this.#records, { recursive: true });
       const storage = { ...run.facts, commonDirectory: run.gitDirectory };
       const config = { "core.excludesFile": this.#excludes };
@@ -125,14 +124,14 @@ export class RunCopy implements Copy {
     });
   }
 
-  async remove(): Promise<void> {
-    const folders = [this.directory, this.#records];
-    if (!(await Promise.all(folders.map(statOf))).some(Boolean)) return;
+  async discard(): Promise<void> {
     await rm(this.#stateFile, { force: true });
-    // Several times as fast as Node's own, which is left to deal with whatever this cannot.
-    const args = ["-rf", "--", ...folders];
-    const { exit } = await launch(this.#run.env, { program: "rm", args, directory: "/" });
-    if (exit !== 0) await Promise.all(folders.map(removeEvenIfReadOnly));
+    await this.#run.trash.discard([this.directory, this.#records]);
+  }
+
+  async remove(): Promise<void> {
+    await this.discard();
+    await this.#run.trash.empty();
   }
 
   async #stage(git: Git, { given, brought }: CopyState): Promise<void> {

@@ -16,6 +16,8 @@ export interface Launch {
   input?: string | Buffer;
   /** The program is ended once it has printed more than this. */
   maxBytes?: number;
+  /** Node does not stay for it. */
+  mayOutlive?: boolean;
 }
 
 export interface Finished {
@@ -43,7 +45,7 @@ export function launch(env: Environment, job: Launch): Promise<Finished> {
   const idle = idleLaunchers.get(env) ?? new Set();
   idleLaunchers.set(env, idle);
   const [launcher = new Launcher(env, idle)] = idle;
-  return launcher.run(scriptOf(job));
+  return launcher.run(job);
 }
 
 function scriptOf({ program, args, directory, variables = {}, input = "" }: Launch): string {
@@ -59,7 +61,7 @@ function scriptOf({ program, args, directory, variables = {}, input = "" }: Laun
   return `printf '${octal}' 2>/dev/null | (${steps})`;
 }
 
-/** A shell that runs one script at a time. It ends with its input, so it never outlives Muster. */
+/** A shell that runs one script at a time. It ends with its input, which Muster holds. */
 class Launcher {
   readonly #shell: ChildProcessWithoutNullStreams;
   readonly #idle: Set<Launcher>;
@@ -74,31 +76,35 @@ class Launcher {
     this.#shell.stdin.on("error", () => {}).write("trap : INT TERM HUP\n");
   }
 
-  async run(script: string): Promise<Finished> {
+  async run(job: Launch): Promise<Finished> {
     const { stdin, stdout, stderr } = this.#shell;
     const mark = randomUUID();
-    this.#setBusy(true);
-    stdin.write(`${script}; printf '%3d${mark}' $?; printf ${mark} >&2\n`);
+    clearTimeout(this.#retirement);
+    this.#idle.delete(this);
+    this.#holdNode(!job.mayOutlive);
+    stdin.write(`${scriptOf(job)}; printf '%3d${mark}' $?; printf ${mark} >&2\n`);
     const [output, complaint] = await new Promise<(Buffer | undefined)[]>((done, fail) => {
       this.#fail = fail;
       Promise.all([readUpTo(stdout, mark), readUpTo(stderr, mark)]).then(done, fail);
     });
     if (!output || !complaint) return { exit: KILLED, stdout: Buffer.alloc(0), stderr: "" };
-    this.#setBusy(false);
+    this.#rest();
     const exit = Number(output.subarray(-3).toString());
     return { exit, stdout: output.subarray(0, -3), stderr: complaint.toString() };
   }
 
-  /** An idle one does not keep Node running. */
-  #setBusy(isBusy: boolean): void {
+  #rest(): void {
+    this.#holdNode(false);
+    this.#idle.add(this);
+    const retire = (): unknown => this.#idle.delete(this) && this.#shell.stdin.end();
+    this.#retirement = setTimeout(retire, IDLE_MS).unref();
+  }
+
+  #holdNode(holds: boolean): void {
     const { stdin, stdout, stderr } = this.#shell;
     for (const handle of [this.#shell, ...([stdin, stdout, stderr] as Socket[])]) {
-      handle[isBusy ? "ref" : "unref"]();
+      handle[holds ? "ref" : "unref"]();
     }
-    clearTimeout(this.#retirement);
-    this.#idle[isBusy ? "delete" : "add"](this);
-    if (isBusy) return;
-    this.#retirement = setTimeout(() => this.#idle.delete(this) && stdin.end(), IDLE_MS).unref();
   }
 }
 

@@ -95,6 +95,7 @@ function fetchingCopy(
     setUp: (request) => copy.setUp(request),
     snapshot: () => copy.snapshot(),
     setFiles: (tree) => having([tree], () => copy.setFiles(tree)),
+    discard: () => copy.discard(),
     remove: () => copy.remove(),
   };
 }

@@ -45,6 +45,9 @@ export interface Copy {
   snapshot(): Promise<Tree>;
   /** Makes its files those of `tree`, and leaves ignored ones alone. Safe to repeat. */
   setFiles(tree: Tree): Promise<void>;
+  /** Takes it away at once. Its space is freed in the background. */
+  discard(): Promise<void>;
+  /** Resolves once its space is free, along with that of the run's discarded copies. */
   remove(): Promise<void>;
 }
 

@@ -6,6 +6,7 @@ import { placeFolder, replaceFile, statOf, withTempPath } from "./disk.ts";
 import { Git } from "./git.ts";
 import { writeGitDirectory } from "./git-directory.ts";
 import { KnownObjects } from "./known-objects.ts";
+import { Trash } from "./trash.ts";
 
 export interface RunRepositoryOptions {
   /** The run's own folder. */
@@ -25,6 +26,7 @@ export interface RunGit {
   /** Runs in `gitDirectory`, and reads no config but the one there. */
   git: Git;
   known: KnownObjects;
+  trash: Trash;
   checkout: Git;
   facts: CheckoutFacts;
 }
@@ -48,7 +50,8 @@ export async function openRunGit(options: RunRepositoryOptions): Promise<RunGit>
     GIT_CONFIG_PARAMETERS: undefined,
   });
   const known = new KnownObjects(git);
-  return { directory, gitDirectory, cacheDirectory, env, git, known, checkout, facts };
+  const trash = new Trash(join(directory, "trash"), env);
+  return { directory, gitDirectory, cacheDirectory, env, git, known, trash, checkout, facts };
 }
 
 async function createGitDirectory(directory: string, facts: CheckoutFacts): Promise<void> {

@@ -36,12 +36,9 @@ test("how a run's time grows with its tasks", () =>
 
 test("how a run's time grows with the repository's files", () =>
   compare("files", 5000, async (count) => {
-    const files = idsOf(count).map((id, at) => [`src/${Math.floor(at / 100)}/${id}.txt`, id]);
-    const { run, git, commit } = await makeMeasured({ root: [write("new.txt", "New.")] });
-    // Packed, as in a clone, and with no collection left running behind the measurement.
-    git("config", "gc.auto", "0");
-    git("config", "core.bigFileThreshold", "1");
-    commit(Object.fromEntries(files));
+    const world = await makeMeasured({ root: [write("new.txt", "New.")] });
+    const { run, git } = world;
+    importFiles(world, count);
     const { result, ms } = await run("--check", "test -f new.txt");
     expect(git("diff", "--name-only", "HEAD", result.branch)).toBe("new.txt");
     return { "A run that writes a file and checks it": ms };
@@ -89,4 +86,15 @@ function storeCopies({ env, top, git }, run, count) {
   const head = git("rev-parse", "HEAD");
   const input = ids.map((id) => `create refs/muster/${id}/base ${head}\n`).join("");
   execFileSync("git", ["update-ref", "--stdin"], { cwd: top, env, input });
+}
+
+/** Commits files straight into a pack, as a clone has them. */
+function importFiles({ env, top, git }, count) {
+  const files = idsOf(count).map(
+    (id, at) => `M 644 inline src/${Math.floor(at / 100)}/${id}.txt\ndata ${id.length}\n${id}\n`,
+  );
+  const commit = "commit refs/heads/many\ncommitter Test <test@example.com> 0 +0000\ndata 0\n";
+  const input = `${commit}from refs/heads/main\n${files.join("")}`;
+  execFileSync("git", ["fast-import", "--quiet"], { cwd: top, env, input });
+  git("switch", "-q", "many");
 }

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { makeCheckout, writeFiles } from "../support/checkout.ts";
+import { until } from "../support/muster.ts";
 import { openRun } from "./open-run.ts";
 
 test("a copy is a clean repository with the person's history and identity", async () => {
@@ -152,4 +153,15 @@ test("a submodule that the person lacks stays empty, and files put there are ref
   expect(await changed()).toEqual([]);
   edit({ "lib/new": "" });
   await expect(changed()).rejects.toThrow("lib was changed (new)");
+});
+
+test("a discarded copy is gone at once, and its space is freed soon after", async () => {
+  const { copy, sh, options } = await openRun();
+  await sh("mkdir -p locked/in && touch locked/in/file && chmod -R a-w locked");
+  await copy.discard();
+  expect(existsSync(copy.directory)).toBe(false);
+  await until(
+    "the trash is empty",
+    () => readdirSync(join(options.directory, "trash")).length === 0,
+  );
 });
