@@ -33,10 +33,15 @@ async function watch(
 ): Promise<RunView> {
   let run = first;
   let seenAt = Date.now();
+  let frame = { key: "", lines: [""] };
   const region = new LiveRegion(screen, (rows) => {
     const now = Date.now();
+    // Between views, only the clocks move.
+    const key = `${rows} ${screen.columns} ${Math.floor((now - seenAt) / 1000)}`;
+    if (key === frame.key) return frame.lines;
     const elapsedMs = run.elapsedMs + (run.status === "running" ? now - seenAt : 0);
-    return renderProgress({ ...run, elapsedMs }, screen, { rows, now });
+    frame = { key, lines: renderProgress({ ...run, elapsedMs }, screen, { rows, now }) };
+    return frame.lines;
   });
   const asker = asks ? new Asker(muster, region, screen) : undefined;
   let hasTrail = false;
@@ -51,6 +56,7 @@ async function watch(
   const onChange = (changed: RunView): void => {
     run = changed;
     seenAt = Date.now();
+    frame.key = "";
     announcer.update(run);
     asker?.update(run.decisions);
   };

@@ -11,6 +11,8 @@ import { findRun, findTarget, viewOf } from "./targets.ts";
 
 const PAGE = 500;
 const POLL_MS = 1000;
+/** A run can wait for days, and the answer that ends its wait wakes a follower by itself. */
+const WAITING_POLL_MS = 5000;
 /** A busy run commits hundreds of times a second, and a follower need not wake for each step. */
 const LEAST_GAP_MS = 100;
 
@@ -60,7 +62,7 @@ async function* pages(context: Context, run: string, paging: Paging): AsyncItera
       if (events.length === PAGE) continue;
       if (paging.once || (!isServedHere && !goesOn(status, paging))) return;
       await stirring.next(LEAST_GAP_MS, signal);
-      await any.next(POLL_MS, signal);
+      await any.next(status === "waiting" ? WAITING_POLL_MS : POLL_MS, signal);
     }
   } finally {
     any.close();

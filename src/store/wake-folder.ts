@@ -2,7 +2,8 @@ import { type FSWatcher, mkdirSync, rmSync, watch, writeFileSync } from "node:fs
 import { join } from "node:path";
 import type { Change } from "./database.ts";
 
-const GAP_MS = 25;
+/** Between changes that are only there to be shown. Each new file adds to the next sync. */
+const GAP_MS = 100;
 
 /**
  * How processes that share a SQLite store wake each other: one makes and removes a file that is
@@ -23,6 +24,7 @@ export class WakeFolder {
   announce({ run, stirs }: Change): void {
     this.#unsent.add([run ?? "", stirs ? "stirs" : "", this.#sender].join("_"));
     if (this.#gap === undefined) this.#sendAndPause();
+    else if (stirs) this.#send();
   }
 
   listen(listener: (change: Change) => void): void {

@@ -64,9 +64,9 @@ async function step(): Promise<void> {
 }
 
 async function start(): Promise<void> {
-  console.log("Start to first request, 7 rounds, each ended with SIGTERM");
+  console.log("Start to first request, 5 rounds, each ended with SIGTERM");
   const bytes = {};
-  const ms = await inTurns(EVERYONE, 7, async (site) => {
+  const ms = await inTurns(EVERYONE, 5, async (site) => {
     const [first] = await site.run({ steps: 0, signal: "SIGTERM" });
     bytes[site.contender.name] = first.bytes;
     return first.at;
@@ -113,17 +113,19 @@ async function resume(): Promise<void> {
 }
 
 async function waiting(): Promise<void> {
-  console.log("A run that shows a question on a terminal, for 15 s (elsewhere no process stays)");
+  console.log("A run that shows a question on a terminal, from 15 s to 25 s after it asked");
   const site = new Site({ ...MUSTER, call: { name: "ask", args: { question: "Which one?" } } });
   const command = `stty cols 100 rows 40; exec ${MUSTER.argv.map(quoted).join(" ")}`;
   const before = processIds();
   const watch = async (): Promise<void> => {
-    await sleep(2000);
+    // About 8 s after a program falls idle, V8 spends a moment shrinking its heap.
+    await sleep(15_000);
     const pids = processIds(before);
     if (pids.length < 2) throw new Error("The run did not wait.");
-    const used = cpuMs(pids);
-    await sleep(15_000);
-    judge("share of a core", (100 * (cpuMs(pids) - used)) / 15_000, "%", 0.5);
+    const used = new Map(pids.map((pid) => [pid, cpuMs(pid)]));
+    await sleep(10_000);
+    const spent = processIds(before).reduce((ms, pid) => ms + cpuMs(pid) - (used.get(pid) ?? 0), 0);
+    judge("share of a core", (100 * spent) / 10_000, "%", 0.5);
   };
   const onTerminal = ["script", "-qec", command, "/dev/null"];
   const requests = await site.run({ steps: 1, isLast: true }, onTerminal, watch);

@@ -1,5 +1,5 @@
 // The PID namespace holds only the benchmark, so a process that is new belongs to the trial.
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 
 export function processIds(except: readonly string[] = []): string[] {
   return readdirSync("/proc").filter((name) => /^\d+$/.test(name) && !except.includes(name));
@@ -21,10 +21,14 @@ export function pssMiB(pids: string[]): number {
   return sum(files, /^Pss:\s+(\d+)/m) / 1024;
 }
 
-/** The time that all their threads have spent on a core. */
-export function cpuMs(pids: string[]): number {
-  const files = pids.flatMap((pid) =>
-    readdirSync(`/proc/${pid}/task`).map((thread) => `/proc/${pid}/task/${thread}/schedstat`),
+/** The time that all its threads have spent on a core. */
+export function cpuMs(pid: string): number {
+  const folder = `/proc/${pid}/task`;
+  const threads = existsSync(folder) ? readdirSync(folder) : [];
+  return (
+    sum(
+      threads.map((thread) => `${folder}/${thread}/schedstat`),
+      /^(\d+)/,
+    ) / 1e6
   );
-  return sum(files, /^(\d+)/) / 1e6;
 }

@@ -1,0 +1,34 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { text } from "node:stream/consumers";
+import { expect, onTestFinished, test } from "vitest";
+import { poster } from "../../src/model/post.ts";
+
+const POSTING = { headers: { authorization: "key" }, body: "né" };
+
+/** Redirects `/?to=URL`, and otherwise sends back the key and the body, a byte at a time. */
+async function startServer() {
+  const paths = [];
+  const server = createServer(async (request, response) => {
+    paths.push(request.url);
+    const location = new URL(request.url, "http://host").searchParams.get("to");
+    if (location !== null) return response.writeHead(307, { location }).end();
+    const echo = Buffer.from(`${request.headers.authorization} ${await text(request)}`);
+    for (const byte of echo) response.write(Buffer.of(byte));
+    response.end();
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close());
+  return { url: `http://127.0.0.1:${server.address().port}`, paths };
+}
+
+test("a redirect within a server is followed, with the key and the body", async () => {
+  const { url } = await startServer();
+  expect(await (await poster()(`${url}/?to=/moved`, POSTING)).text()).toBe("key né");
+});
+
+test("a redirect to another server is not followed, so the key stays where it was sent", async () => {
+  const [first, other] = await Promise.all([startServer(), startServer()]);
+  expect((await poster()(`${first.url}/?to=${other.url}`, POSTING)).status).toBe(307);
+  expect(other.paths).toEqual([]);
+});
