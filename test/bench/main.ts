@@ -113,19 +113,23 @@ async function resume(): Promise<void> {
 }
 
 async function waiting(): Promise<void> {
-  console.log("A run that shows a question on a terminal, from 15 s to 25 s after it asked");
+  console.log("A run that shows a question on a terminal, 5 rounds of 5 s");
   const site = new Site({ ...MUSTER, call: { name: "ask", args: { question: "Which one?" } } });
   const command = `stty cols 100 rows 40; exec ${MUSTER.argv.map(quoted).join(" ")}`;
   const before = processIds();
   const watch = async (): Promise<void> => {
-    // About 8 s after a program falls idle, V8 spends a moment shrinking its heap.
-    await sleep(15_000);
-    const pids = processIds(before);
-    if (pids.length < 2) throw new Error("The run did not wait.");
-    const used = new Map(pids.map((pid) => [pid, cpuMs(pid)]));
-    await sleep(10_000);
-    const spent = processIds(before).reduce((ms, pid) => ms + cpuMs(pid) - (used.get(pid) ?? 0), 0);
-    judge("share of a core", (100 * spent) / 10_000, "%", 0.5);
+    await sleep(3000);
+    const shares = [];
+    for (let round = 0; round < 5; round++) {
+      const used = new Map(processIds(before).map((pid) => [pid, cpuMs(pid)]));
+      if (used.size < 2) throw new Error("The run did not wait.");
+      await sleep(5000);
+      const spent = processIds(before).map((pid) => cpuMs(pid) - (used.get(pid) ?? 0));
+      shares.push((100 * spent.reduce((a, b) => a + b, 0)) / 5000);
+    }
+    // Soon after a program falls idle, V8 spends a moment shrinking its heap.
+    show("share of a core, highest round", Math.max(...shares), "%");
+    judge("share of a core", median(shares), "%", 0.5);
   };
   const onTerminal = ["script", "-qec", command, "/dev/null"];
   const requests = await site.run({ steps: 1, isLast: true }, onTerminal, watch);

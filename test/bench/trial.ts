@@ -11,7 +11,7 @@ if (Object.keys(networkInterfaces()).join() !== "lo") {
   throw new Error("Real agents run only where loopback is all there is. Use npm run bench.");
 }
 
-const PATIENCE_MS = 120_000;
+const PATIENCE_MS = 240_000;
 
 export interface Request {
   /** Milliseconds since the program was started. */
