@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { mkdirSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { networkInterfaces, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Contender } from "./contenders.ts";
 
 if (Object.keys(networkInterfaces()).join() !== "lo") {
@@ -27,6 +28,8 @@ export interface Script {
   agents?: number;
   /** The trial is over as soon as the first reply has gone out. */
   isLast?: boolean;
+  /** SIGKILL by default. One that can be caught lets a program save its caches. */
+  signal?: NodeJS.Signals;
 }
 
 const server = fork("test/bench/model-server.mjs");
@@ -77,13 +80,13 @@ export class Site {
     const child = spawn(program, args, { ...this.#options, detached: true, stdio: [...stdio] });
     const ended = once(child, "exit");
     try {
-      const reached = once(server, "message", { signal: AbortSignal.timeout(PATIENCE_MS) });
-      await Promise.race([reached, ended]);
-      if (requests.length === 0) throw new Error(`It ended early:\n${readFileSync(log, "utf8")}`);
+      await Promise.race([once(server, "message"), ended, sleep(PATIENCE_MS)]);
+      if (requests.length === 0)
+        throw new Error(`${this.contender.name} did not get there:\n${readFileSync(log, "utf8")}`);
       await look?.();
     } finally {
       server.off("message", hear);
-      killGroup(child);
+      killGroup(child, script.signal ?? "SIGKILL");
       await ended;
     }
     return requests.map((request) => ({ ...request, at: request.at - startedAt }));
@@ -96,6 +99,6 @@ export class Site {
   }
 }
 
-function killGroup({ pid, exitCode, signalCode }: ChildProcess): void {
-  if (pid !== undefined && exitCode === null && signalCode === null) process.kill(-pid, "SIGKILL");
+function killGroup({ pid, exitCode, signalCode }: ChildProcess, signal: NodeJS.Signals): void {
+  if (pid !== undefined && exitCode === null && signalCode === null) process.kill(-pid, signal);
 }

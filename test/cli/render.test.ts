@@ -72,7 +72,11 @@ test("no outside text brings a control character to the page", () => {
   );
   const lines = [
     ...renderRun(view, page(), 0),
-    ...renderBoard({ runs: [view], decisions: view.decisions }, page(), { all: true, now: 0 }),
+    ...renderBoard(
+      { runs: [view], decisions: view.decisions, workers: [{ name: text, slots: 1, tasks: [] }] },
+      page(),
+      { all: true, now: 0 },
+    ),
     ...renderPatch(`+${text}\n`, page()),
     ...events.flatMap((each) => [trailLine(each, page()), ...renderEvent(each, page())]),
   ];
