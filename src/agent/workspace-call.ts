@@ -103,7 +103,7 @@ async function markStarted(
 }
 
 async function execute(turn: Turn, { call, tool, input, shell }: Ruled): Promise<void> {
-  const { lease, duties, conversation } = turn;
+  const { lease, conversation } = turn;
   const { signal } = lease;
   const result = await tool.run(input, { shell, signal, callId: `${conversation.id}.${call.id}` });
   const wasCut = signal.aborted && result.isError;
