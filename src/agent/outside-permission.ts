@@ -18,7 +18,9 @@ export function fingerprintOf({ command, tool, input }: Call): string {
     .digest("hex");
 }
 
-/** Tells the agent what a person said of its held call. False, and parked, if that is still owed. */
+/**
+ * Tells the agent what a person said of its held call. False, and parked, if that is still owed.
+ */
 export async function tellAnswer(tx: Transaction, task: Task, turn: Turn): Promise<boolean> {
   const agent = agentOf(task, turn.duties.role);
   if (agent.call?.state !== "held") return true;

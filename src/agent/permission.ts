@@ -20,7 +20,9 @@ export interface Asking {
   call: Call;
 }
 
-/** The ruling on any agent's call: the floor, read-only, `hold`, `gate` and `unattended` applied. */
+/**
+ * The ruling on any agent's call: the floor, read-only, `hold`, `gate` and `unattended` applied.
+ */
 export async function ruleOn(
   lease: Lease,
   { role, call }: Omit<Asking, "id">,

@@ -3,7 +3,10 @@ import { clip, paragraphs, tail } from "../text.ts";
 
 const ENTRY_CHARACTERS = { user: 20_000, assistant: 4000, tool: 2000 };
 
-/** A conversation as plain text of about `most` characters: its start, and as much of its end as fits. */
+/**
+ * A conversation as plain text of about `most` characters: its start, and as much of its end as
+ * fits.
+ */
 export function transcriptOf(history: History, most: number): string {
   const [first, ...rest] = history;
   const start = first?.role === "user" ? ends(first.text, Math.floor(most / 3)) : "";

@@ -21,7 +21,9 @@ export function parseMode(text: string): Mode {
   throw new MusterError("input", `${JSON.stringify(word)} is not a mode. It is ${WORDS}, exactly.`);
 }
 
-/** The mode, and its wording for every surface. `open` is the checkout's decisions, oldest first. */
+/**
+ * The mode, and its wording for every surface. `open` is the checkout's decisions, oldest first.
+ */
 export function modeOf(checkout: Checkout | undefined, open: readonly Decision[]): ModeView {
   const set = checkout === undefined ? "managed" : checkout.mode;
   const mode = open[0]?.to ?? set;

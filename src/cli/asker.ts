@@ -8,7 +8,9 @@ import { oneLine } from "./terminal/printable.ts";
 import type { Page } from "./terminal/style.ts";
 import { widthOf } from "./terminal/width.ts";
 
-/** A decision appears once the keyboard has rested this long, so earlier typing cannot answer it. */
+/**
+ * A decision appears once the keyboard has rested this long, so earlier typing cannot answer it.
+ */
 const REST_MS = 300;
 
 /** Asks a run's open decisions on the terminal, one at a time. */

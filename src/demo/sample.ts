@@ -23,7 +23,9 @@ const GIT_STEPS = [
   ["commit", "--quiet", "--message=Add daysInMonth"],
 ];
 
-/** Makes the demo's repository in a new temporary folder, and leaves it for the person to explore. */
+/**
+ * Makes the demo's repository in a new temporary folder, and leaves it for the person to explore.
+ */
 export async function makeSample({ PATH, LANG }: Environment): Promise<Sample> {
   const folder = await realpath(await mkdtemp(join(tmpdir(), "muster-demo-")));
   const checkout = join(folder, "calendar");

@@ -3,7 +3,9 @@ import { OpenShells } from "./open-shells.ts";
 import { Presence } from "./presence.ts";
 import { Turns } from "./turns.ts";
 
-/** The effects, and the little that one process keeps in memory. None of it matters after a crash. */
+/**
+ * The effects, and the little that one process keeps in memory. None of it matters after a crash.
+ */
 export interface Engine extends Effects {
   presence: Presence;
   openShells: OpenShells;

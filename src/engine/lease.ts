@@ -34,7 +34,10 @@ export class Lease {
     this.#epoch = seen.task.epoch;
   }
 
-  /** `inherited` says that another process held it last, and may have left processes running. `moved` says that it was on another machine. */
+  /**
+   * `inherited` says that another process held it last, and may have left processes running.
+   * `moved` says that it was on another machine.
+   */
   static take(
     engine: Engine,
     run: string,

@@ -65,7 +65,9 @@ export class Presence {
     this.#renewing = undefined;
   }
 
-  /** Makes a holder on this machine count as alive for a while: this one, or one that it started. */
+  /**
+   * Makes a holder on this machine count as alive for a while: this one, or one that it started.
+   */
   vouchFor(id: string, pid: number, forMs = EXPIRY_MS): Promise<void> {
     const { store, process } = this.#effects;
     const holder = { id, machine: process.machine, pid, home: process.home, slots: this.slots };

@@ -97,7 +97,10 @@ export async function takeSnapshot(lease: Lease): Promise<Commit> {
   return commitWork(lease, await copy.snapshot());
 }
 
-/** The snapshot to go on from if the files cannot be saved as they are, which then stay where they are. */
+/**
+ * The snapshot to go on from if the files cannot be saved as they are, which then stay where they
+ * are.
+ */
 export function snapshotOrLast(lease: Lease): Promise<Commit> {
   const { snapshot } = filesOf(lease.task);
   return takeSnapshot(lease).catch((error) =>
@@ -105,7 +108,9 @@ export function snapshotOrLast(lease: Lease): Promise<Commit> {
   );
 }
 
-/** `tree` as a snapshot of this task's, which is its line or its latest `snapshot` if one holds it. */
+/**
+ * `tree` as a snapshot of this task's, which is its line or its latest `snapshot` if one holds it.
+ */
 export async function commitWork(
   lease: Lease,
   tree: Tree,

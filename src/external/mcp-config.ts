@@ -25,7 +25,10 @@ const schema = z.object(
 
 export type McpServer = z.infer<typeof server>;
 
-/** The servers of a file in the usual `mcpServers` form, with `${NAME}` and `${NAME:-default}` filled in. */
+/**
+ * The servers of a file in the usual `mcpServers` form, with `${NAME}` and `${NAME:-default}`
+ * filled in.
+ */
 export async function readMcpConfig(
   file: string,
   env: Environment,

@@ -22,7 +22,9 @@ const INSTRUCTIONS =
   "Runs go on in the background. Only a person can answer a decision or land a branch: tell them " +
   "to use `muster answer` and `muster land`.";
 
-/** The operations for an interactive agent. It cannot answer for a person, or change their checkout. */
+/**
+ * The operations for an interactive agent. It cannot answer for a person, or change their checkout.
+ */
 export function mcpServerOf(context: Context): McpServer {
   const server = new McpServer(
     { name: "muster", version: manifest.version },

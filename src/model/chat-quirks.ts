@@ -1,4 +1,5 @@
-// Servers that speak Chat Completions stray from it in ways that the provider package rejects or misses.
+// Servers that speak Chat Completions stray from it in ways that the provider package rejects or
+// misses.
 import type { MetadataExtractor } from "@ai-sdk/openai-compatible";
 import { poster } from "./post.ts";
 
@@ -29,7 +30,9 @@ export const chatFetch = fetchThatMends((chunk) => {
   }
 });
 
-/** OpenRouter's package loses a call that comes in one fragment and is not JSON, so each gets two. */
+/**
+ * OpenRouter's package loses a call that comes in one fragment and is not JSON, so each gets two.
+ */
 export const openRouterFetch = fetchThatMends((chunk) => {
   const delta = chunk.choices?.[0]?.delta;
   if (!delta?.tool_calls) return;

@@ -68,7 +68,9 @@ interface ReasoningDetail extends Record<string, Json | undefined> {
   signature?: string | null;
 }
 
-/** Claude and Gemini refuse thinking without a signature, and the package prints when it sees any. */
+/**
+ * Claude and Gemini refuse thinking without a signature, and the package prints when it sees any.
+ */
 function canGoBack({ type, format, signature }: ReasoningDetail): boolean {
   const needsSignature = !format || /^(anthropic|google)-/.test(format);
   return type !== "reasoning.text" || !needsSignature || Boolean(signature);

@@ -35,7 +35,9 @@ interface Sources {
   model: string | undefined;
 }
 
-/** The definitions of the checkout and of the user. Of two with one name, the first folder's wins. */
+/**
+ * The definitions of the checkout and of the user. Of two with one name, the first folder's wins.
+ */
 export async function readDefinitions({ checkout, env, model }: Sources): Promise<Found> {
   const folders: Folder[] = [
     { path: join(checkout, ".muster", "agents"), isForeign: false },

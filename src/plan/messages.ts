@@ -63,7 +63,9 @@ export async function ask(
   });
 }
 
-/** For a parent that is about to wait: what it heard and left unanswered goes to the facilitator. */
+/**
+ * For a parent that is about to wait: what it heard and left unanswered goes to the facilitator.
+ */
 export async function passOnQuestions(tx: Transaction, parent: Task): Promise<void> {
   for (const id of parent.worker.asked.splice(0)) {
     const child = await tx.task(id);

@@ -19,7 +19,9 @@ export const ALL_BELOW = "/**";
 
 const SHELLS = /^(ba|da|z|k|a)?sh$/;
 
-/** Programs that run the rest of their arguments: their options with a value, and their operands. */
+/**
+ * Programs that run the rest of their arguments: their options with a value, and their operands.
+ */
 const PREFIXES = new Map<string, { withValue?: RegExp; operands?: number }>([
   ["builtin", {}],
   ["busybox", {}],

@@ -1,4 +1,6 @@
-/** A house rule that was remembered for a checkout. It binds later runs once a person accepts it. */
+/**
+ * A house rule that was remembered for a checkout. It binds later runs once a person accepts it.
+ */
 export interface Rule {
   id: string;
   checkout: string;

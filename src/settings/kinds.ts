@@ -97,7 +97,9 @@ function readNumber(digits: string): number | string {
     : digits;
 }
 
-/** A JSON array, or else one item: commands and globs may hold any separator, and start with `[`. */
+/**
+ * A JSON array, or else one item: commands and globs may hold any separator, and start with `[`.
+ */
 function readList(items: string): unknown {
   if (!/^\s*\[\s*["\]]/.test(items)) return [items];
   try {

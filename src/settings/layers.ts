@@ -44,7 +44,10 @@ export function settingsFromValues(values: Partial<Settings>, cwd: string): Part
   });
 }
 
-/** The four layers over the defaults. A higher layer's list replaces a lower one's, but holds add up. */
+/**
+ * The four layers over the defaults. A higher layer's list replaces a lower one's, but holds add
+ * up.
+ */
 export async function loadSettings(sources: SettingsSources): Promise<Settings> {
   const { given, checkout, env, cwd = checkout } = sources;
   const ownFile = userSettingsFile(env);

@@ -28,7 +28,9 @@ function overreach(key: string, value: unknown, own: Partial<Settings>): string 
   return undefined;
 }
 
-/** Throws if a checkout's file sets what only the person may. `own` is their own file's settings. */
+/**
+ * Throws if a checkout's file sets what only the person may. `own` is their own file's settings.
+ */
 export function refuseUntrusted(
   values: Readonly<Record<string, unknown>>,
   { file, own, ownFile }: { file: string; own: Partial<Settings>; ownFile: string },

@@ -15,7 +15,9 @@ export interface TaskCommand {
 
 /** Lets the commands of a task's shell reach its agent's plan tools. */
 export interface Channel {
-  /** The variables that a shell needs. Their token opens this owner's tools alone, until revoked. */
+  /**
+   * The variables that a shell needs. Their token opens this owner's tools alone, until revoked.
+   */
   grant(owner: string): Promise<Record<string, string>>;
   revoke(owner: string): void;
   /** Answers this owner's commands until `signal` aborts. */

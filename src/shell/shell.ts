@@ -31,7 +31,9 @@ export interface Command {
 export interface CommandResult {
   /** 128 plus the signal's number, if one ended it. */
   exit: number;
-  /** Standard output and error as they came; past 50 kB, the head and tail and where the rest is. */
+  /**
+   * Standard output and error as they came; past 50 kB, the head and tail and where the rest is.
+   */
   output: string;
   ending: "exited" | "timed-out" | "aborted";
 }
@@ -71,7 +73,9 @@ export interface ShellSpec {
 }
 
 export interface Shells {
-  /** Cheap: no process starts before the first command. Throws if a required sandbox cannot start. */
+  /**
+   * Cheap: no process starts before the first command. Throws if a required sandbox cannot start.
+   */
   open(spec: ShellSpec): Shell;
   /** Ends whatever shells of this owner left running, whichever process opened them. */
   endLeftovers(owner: string): Promise<void>;

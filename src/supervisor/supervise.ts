@@ -68,7 +68,9 @@ async function giveUp(
   await leaving.catch(() => {});
 }
 
-/** A supervisor leaves in the same transaction that finds nothing due, so no new work is stranded. */
+/**
+ * A supervisor leaves in the same transaction that finds nothing due, so no new work is stranded.
+ */
 async function claim(
   { presence }: Engine,
   tx: Transaction,

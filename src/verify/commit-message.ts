@@ -3,7 +3,10 @@ import type { Run, Terms } from "../records/run.ts";
 import type { Task } from "../records/task.ts";
 import { clip, firstLine, paragraphs } from "../text.ts";
 
-/** A task's report, under its own subject line or else the task's title, with the receipt as trailers. */
+/**
+ * A task's report, under its own subject line or else the task's title, with the receipt as
+ * trailers.
+ */
 export function commitMessage(run: Run, terms: Terms, task: Task, receipt: Receipt): string {
   const isFollowUp = task.parent === null && run.published !== null;
   const title = (isFollowUp && terms.amendments.at(-1)?.text) || task.spec.title;

@@ -37,7 +37,9 @@ export function protectedChanges(changes: readonly Change[], globs: readonly str
   return changes.map(({ path }) => path).filter((path) => isProtected(path));
 }
 
-/** Existing tests, runner settings and files named in a check, which the work changed or deleted. */
+/**
+ * Existing tests, runner settings and files named in a check, which the work changed or deleted.
+ */
 export function guardedChanges(changes: readonly Change[], checks: readonly string[]): string[] {
   const named = checks.flatMap((check) => check.split(/[\s;|&<>()=`]+/));
   const words = new Set(named.map((word) => posix.normalize(word.replace(/["']/g, ""))));

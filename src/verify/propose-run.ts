@@ -6,7 +6,9 @@ import { filesOf, type Task } from "../records/task.ts";
 import type { Commit } from "../workspace/repository.ts";
 import { pullRequestBody } from "./pull-request-body.ts";
 
-/** Opens or updates the run's pull request, as a draft unless it is done. Null if it has no changes. */
+/**
+ * Opens or updates the run's pull request, as a draft unless it is done. Null if it has no changes.
+ */
 export async function proposeRun(engine: Engine, id: string): Promise<string | null> {
   const { run, terms, tasks } = await engine.store.write(id, async (tx) => ({
     run: tx.run,

@@ -118,7 +118,8 @@ export function applyLanding(request: {
           "Commit, stash or move them, then land again.",
       );
     }
-    // `merge --ff-only` refuses every uncommitted file, also one whose content the run started from.
+    // `merge --ff-only` refuses every uncommitted file, also one whose content the run started
+    // from.
     const from = replaceable.length > 0 ? await treeWith(git, tmpdir(), head, replaceable) : head;
     await setEntries(git, replaceable);
     await git.bytes(["update-index", "-q", "--ignore-submodules", "--refresh"]);

@@ -108,7 +108,9 @@ class Launcher {
   }
 }
 
-/** What comes before `mark`, which is the last thing written. Undefined if the stream closes first. */
+/**
+ * What comes before `mark`, which is the last thing written. Undefined if the stream closes first.
+ */
 function readUpTo(stream: Readable, mark: string): Promise<Buffer | undefined> {
   return new Promise((done) => {
     if (stream.closed) return done(undefined);

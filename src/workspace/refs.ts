@@ -36,7 +36,9 @@ export async function updateRef(git: Git, gitDirectory: string, update: RefUpdat
   await git.bytes(args);
 }
 
-/** Gives a commit a ref in a run's git directory, as git would. It never moves, so needs no lock. */
+/**
+ * Gives a commit a ref in a run's git directory, as git would. It never moves, so needs no lock.
+ */
 export async function keepCommit(gitDirectory: string, commit: Commit): Promise<void> {
   const folder = join(gitDirectory, "refs/commits");
   await mkdir(folder, { recursive: true });

@@ -5,7 +5,9 @@ import type { Environment } from "../environment.ts";
 import { removeEvenIfReadOnly, statOf } from "./disk.ts";
 import { launch } from "./launcher.ts";
 
-/** Beyond this many, a removal is waited for, so that what is to be removed cannot fill the disk. */
+/**
+ * Beyond this many, a removal is waited for, so that what is to be removed cannot fill the disk.
+ */
 const MOST_IN_BACKGROUND = 8;
 // Go's module cache, among others, makes folders that their owner cannot write to.
 const REMOVE = 'exec 2>/dev/null; rm -rf "$1" || { chmod -R u+rwX "$1"; rm -rf "$1"; }';
@@ -21,7 +23,9 @@ export class Trash {
     this.#env = env;
   }
 
-  /** The paths are free once this resolves. What a removal that is cut off leaves is for `empty`. */
+  /**
+   * The paths are free once this resolves. What a removal that is cut off leaves is for `empty`.
+   */
   async discard(paths: readonly string[]): Promise<void> {
     const found = await Promise.all(paths.map(statOf));
     const present = paths.filter((_, at) => found[at]);

@@ -6,7 +6,9 @@ import type { Page, Tone } from "../terminal/style.ts";
 import { cut, widthOf } from "../terminal/width.ts";
 import { MARKS } from "./marks.ts";
 
-/** The headline is shown in the trail and the log; the body only in the log. Neither is safe yet. */
+/**
+ * The headline is shown in the trail and the log; the body only in the log. Neither is safe yet.
+ */
 type Wording = [tone: Tone, headline: string, body?: string];
 
 const TREES = { candidate: "", "old-tests": " with the old tests", base: " on the base" };

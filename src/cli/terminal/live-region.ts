@@ -1,6 +1,7 @@
 import type { Output } from "./output.ts";
 
-const FRAME_MS = 100;
+/** Frames slow down while nothing changes, so that a waiting run costs next to nothing. */
+const FRAME_MS = { moving: 100, still: 500 };
 const ERASE_BELOW = "\r\x1b[J";
 
 /** Terminals that know this mode show a frame whole, and others ignore it. */
@@ -23,7 +24,7 @@ export interface InputLine {
 export class LiveRegion {
   readonly #output: Output;
   readonly #render: (rows: number) => string[];
-  readonly #timer: NodeJS.Timeout | undefined;
+  #timer: NodeJS.Timeout | undefined;
   #trail = "";
   /** The trail waits here while a person types, so that what they answer stays in view. */
   #held = "";
@@ -35,7 +36,15 @@ export class LiveRegion {
   constructor(output: Output, render: (rows: number) => string[]) {
     this.#output = output;
     this.#render = render;
-    this.#timer = output.canRedraw ? setInterval(() => this.draw(), FRAME_MS) : undefined;
+    if (output.canRedraw) this.#drawAfter(FRAME_MS.moving);
+  }
+
+  #drawAfter(ms: number): void {
+    this.#timer = setTimeout(() => {
+      const before = this.#drawn;
+      this.draw();
+      this.#drawAfter(this.#drawn === before ? FRAME_MS.still : FRAME_MS.moving);
+    }, ms);
   }
 
   printAbove(line: string): void {
@@ -61,7 +70,7 @@ export class LiveRegion {
   close(): void {
     if (this.#isClosed) return;
     this.#isClosed = true;
-    clearInterval(this.#timer);
+    clearTimeout(this.#timer);
     if (this.#output.canRedraw) this.#output.write(ERASE_BELOW + this.#trail + this.#held);
   }
 

@@ -1,4 +1,5 @@
-// What an agent's error means. ACP has a code only for a missing login, so the rest is read from words.
+// What an agent's error means. ACP has a code only for a missing login, so the rest is read from
+// words.
 import type { Failure, FailureKind } from "../../model/model.ts";
 import { clip } from "../../text.ts";
 

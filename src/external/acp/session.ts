@@ -156,7 +156,8 @@ export class Session {
     const prompting = this.#prompting;
     if (prompting === undefined || prompting.isCancelled) return CANCELLED;
     const ruling = await this.#turn.permit(this.#updates.asked(toolCall));
-    // `allow_always` would let later calls past the policy, and may be saved in the user's settings.
+    // `allow_always` would let later calls past the policy, and may be saved in the user's
+    // settings.
     if (ruling === "allow") return choose(options, "allow_once");
     const text = ruling === "hold" ? "Held for a person's permission." : "Not allowed.";
     this.#updates.end(toolCall.toolCallId, { text, isError: true });

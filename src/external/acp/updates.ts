@@ -109,7 +109,9 @@ function hasArguments({ rawInput }: Known): boolean {
   return Object.keys(rawInput ?? {}).length > 0;
 }
 
-/** A pending call's arguments may be yet to come. opencode first gives a command only its folder. */
+/**
+ * A pending call's arguments may be yet to come. opencode first gives a command only its folder.
+ */
 function isDescribed(known: Known): boolean {
   if (known.kind !== "execute") return hasArguments(known);
   return commandOf({ ...known, title: null }) !== undefined;

@@ -76,7 +76,8 @@ export class PaneWatch {
         kind: "report",
         text: lastMessage,
       });
-    // The rest is for the poll to find. A notification repeats a prompt that may be answered by now.
+    // The rest is for the poll to find. A notification repeats a prompt that may be answered by
+    // now.
     if ((to !== "working" && to !== "blocked") || /^(Notification|StopFailure)$/.test(name)) return;
 
     this.#phase = to === "blocked" ? "asking" : "working";

@@ -13,7 +13,9 @@ export interface Start {
   folder: string;
 }
 
-/** Each command line gives hooks to this one process, and leaves the user's settings as they are. */
+/**
+ * Each command line gives hooks to this one process, and leaves the user's settings as they are.
+ */
 export const COMMAND_LINES: Record<HookAgent, (start: Start) => Argv> = {
   claude({ prompt, conversation, hook, folder }) {
     const handlers = [{ hooks: [{ type: "command", command: hook }] }];

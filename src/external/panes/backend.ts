@@ -10,7 +10,9 @@ export interface Seen {
 /** `changed` is an event that says only that the panes should be read again. */
 export type Heard = Seen | "changed";
 
-/** A stream reader and a normaliser, and no more. Each call rejects if the server is unreachable. */
+/**
+ * A stream reader and a normaliser, and no more. Each call rejects if the server is unreachable.
+ */
 export interface Backend {
   readonly name: string;
   readonly server: string;

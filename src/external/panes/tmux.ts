@@ -8,7 +8,9 @@ const onScreen = (pattern: string): string => `#{C/r:${pattern}}`;
 const inTitle = (pattern: string): string => `#{m/r:${pattern},#{pane_title}}`;
 const both = (a: string, b: string): string => `#{&&:${a},${b}}`;
 
-/** tmux knows nothing of agents, so their state is read from what they draw. The first match wins. */
+/**
+ * tmux knows nothing of agents, so their state is read from what they draw. The first match wins.
+ */
 const SIGNS = [
   ["#{pane_dead}", "gone"],
   [both(onScreen("Do you want to|Would you like to"), onScreen("(❯|›|>) [0-9][.] ")), "blocked"],

@@ -18,7 +18,9 @@ function pathOf(points: Point[], downward: boolean): string {
     .join("");
 }
 
-/** A dashed line goes from a task to one that it delegated, and an arrow to one that waits for it. */
+/**
+ * A dashed line goes from a task to one that it delegated, and an arrow to one that waits for it.
+ */
 export function Lines({ placed, downward }: { placed: Placed; downward: boolean }): VNode {
   return useMemo(
     () => (

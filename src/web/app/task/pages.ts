@@ -12,7 +12,9 @@ interface Loaded {
   error: string | null;
 }
 
-/** A transcript's end, and all that follows. Reading on from a position misses and doubles nothing. */
+/**
+ * A transcript's end, and all that follows. Reading on from a position misses and doubles nothing.
+ */
 export function usePages(address: string): Loaded & { loadEarlier(): Promise<void> } {
   const [loaded, setLoaded] = useState<Loaded>({ pages: null, hasEarlier: false, error: null });
   const read = (query = ""): Promise<TranscriptPage> => get(`${address}&limit=${LIMIT}${query}`);
