@@ -1,11 +1,14 @@
-import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { mkdtempSync, realpathSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { onTestFinished } from "vitest";
+import { onTestFinished, vi } from "vitest";
 
 /** A new folder that is removed when the test ends. */
 export function tempFolder() {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "muster-test-")));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
+  // A process in the background, such as a notifier, may write there for a moment longer.
+  const remove = () => rm(folder, { recursive: true, force: true });
+  onTestFinished(() => vi.waitFor(remove, { timeout: 20_000, interval: 200 }));
   return folder;
 }
