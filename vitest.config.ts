@@ -1,11 +1,14 @@
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
+/** These wait on real takeovers and polls. `npm run long test.ts` runs them, and so does CI. */
+export const SLOW = ["test/fleet/fleet.test.ts", "test/pane-worker/runs.test.ts"];
+
 export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
     // These need the npm registry: `npm run test:package` and `npm run test:agents` run them.
-    exclude: ["test/package/**", "test/long/**", "test/agents/**"],
+    exclude: ["test/package/**", "test/long/**", ...SLOW, "test/agents/**"],
     globalSetup: "test/support/build.ts",
     reporters: "dot",
     // Most tests wait on git and shells, so one more worker than cores keeps them busy.

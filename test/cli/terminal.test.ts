@@ -16,7 +16,7 @@ function screen(env, { isTTY = true, code } = {}) {
 }
 
 function useFakeTimers() {
-  vi.useFakeTimers({ toFake: ["setInterval", "clearInterval"] });
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
   onTestFinished(() => vi.useRealTimers());
 }
 
