@@ -63,7 +63,9 @@ export class Worker {
     const { store, process } = this.#engine;
     for (const wakeUp of await store.read((reader) => reader.dueOn(process.home))) {
       const isBusy = this.#busy.has(`${wakeUp.run}/${wakeUp.task}`);
-      if (!isBusy && this.#free() > 0) await this.#consider(wakeUp, undefined);
+      // Its siblings queue behind a landing, so that does not wait for a slot.
+      const hasRoom = this.#free() > 0 || (wakeUp.stage === "land" && !this.#options.leave.aborted);
+      if (!isBusy && hasRoom) await this.#consider(wakeUp, undefined);
     }
     while (this.#free() > 0) {
       const jobs = await this.#jobs.take(this.#free());

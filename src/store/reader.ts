@@ -205,10 +205,10 @@ export class Reader {
   }
 
   /** Tasks with a step due, whose workspaces are on this machine. */
-  dueOn(home: string): Promise<WakeUp[]> {
+  dueOn(home: string): Promise<(WakeUp & { stage: string })[]> {
     const query = this.db
       .selectFrom("tasks")
-      .select(["run", "id as task"])
+      .select(["run", "id as task", "stage"])
       .where("home", "=", home);
     return query.where("wake_at", "<=", this.database.now()).orderBy("wake_at").execute();
   }
