@@ -36,6 +36,18 @@ test("a dialog and a permission prompt each raise one decision, until it works a
   expect(paneIn(opened[0].text).isOpen()).toBe(false);
 });
 
+test("a prompt that is answered before any poll sees it closes while its command runs", async () => {
+  const muster = withStandIn([PROMPT, ["answeredUnseen", "make everything"]]);
+  const { run } = await muster.json(inPane("--no-review", "--detach"));
+
+  await muster.until("the decision has closed", async () => {
+    return (await eventsOf(muster, "decision-closed")).length > 0;
+  });
+
+  expect(await eventsOf(muster, "decision-opened")).toHaveLength(1);
+  expect(await muster.json(["stop", run])).toMatchObject({ status: "stopped" });
+});
+
 needs("tmux", "bubblewrap").test(
   "in the sandbox, a failed check goes back to the same conversation and another one reviews",
   async () => {

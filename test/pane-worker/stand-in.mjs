@@ -5,6 +5,7 @@ import { once } from "node:events";
 import { appendFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 
 const { values, positionals } = parseArgs({
@@ -54,6 +55,10 @@ const STEPS = {
   },
   run: (command) => run(command, false),
   askToRun: (command) => run(command, true),
+  async answeredUnseen(command) {
+    hook("PermissionRequest", { tool_name: "Bash", tool_input: { command } });
+    for (let seconds = 0; ; seconds++) await sleep(1000, draw(`${seconds}s, esc to interrupt`));
+  },
   say(last_assistant_message) {
     hook("Stop", { last_assistant_message });
     draw("? for shortcuts");

@@ -87,9 +87,9 @@ test("files named by copy or .worktreeinclude are copied, and never saved", asyn
     "data/x/y": "2",
     "deep/a.key": "3",
     ".env.other": "",
-    "../shared": "4",
+    "../sibling": "4",
   });
-  symlinkSync(join(checkout.root, "shared"), join(checkout.top, "linked"));
+  symlinkSync(join(checkout.root, "sibling"), join(checkout.top, "linked"));
   const { setUp, sh, changed, read } = await openRun(checkout);
   expect(await setUp("", { copy: ["./.env", "data/", "link*"] })).toBeNull();
   expect(await sh("cat .env data/x/y deep/a.key linked; test ! -e .env.other")).toBe("1234");

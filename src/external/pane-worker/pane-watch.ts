@@ -9,7 +9,10 @@ import type { TaskPane } from "./task-pane.ts";
 import type { TmuxPane } from "./tmux-pane.ts";
 
 const POLL_MS = 1000;
-const POLL_WHEN_ENDING_MS = 250;
+/** While the screen is about to change: a prompt has been announced, or the turn has ended. */
+const QUICK_POLL_MS = 250;
+/** An announced prompt that no poll has seen by now was answered between two of them. */
+const PROMPT_SHOWN_WITHIN_MS = 5000;
 const SHOWN_CHARACTERS = 600;
 
 export type Watched = TurnEnding | { kind: "died"; screen: string; tookPrompt: boolean };
@@ -22,6 +25,7 @@ export class PaneWatch {
   #wake = new AbortController();
   #hasNews = false;
   #phase: Phase = "starting";
+  #askedAt = 0;
   /** The hook for the last prompt that it took. */
   #prompt: HookInput | undefined;
   #conversation: string | undefined;
@@ -54,7 +58,8 @@ export class PaneWatch {
       for (const input of this.#heard.splice(0)) await this.#apply(input);
       // News is told by starting the program again, in a turn of its own.
       if (this.#hasNews) return this.#ending ?? { kind: "cut-short" };
-      const dueAt = polledAt + (this.#phase === "ended" ? POLL_WHEN_ENDING_MS : POLL_MS);
+      const isQuick = this.#phase === "asking" || this.#phase === "ended";
+      const dueAt = polledAt + (isQuick ? QUICK_POLL_MS : POLL_MS);
       if (clock.now() < dueAt) await clock.sleep(dueAt - clock.now(), this.#wake.signal);
       else {
         const watched = await this.#poll(pane);
@@ -81,6 +86,7 @@ export class PaneWatch {
     if ((to !== "working" && to !== "blocked") || /^(Notification|StopFailure)$/.test(name)) return;
 
     this.#phase = to === "blocked" ? "asking" : "working";
+    if (to === "blocked") this.#askedAt = this.#turn.place.engine.clock.now();
     this.#ending = undefined;
     await this.#stored.see(to, detail, { source: "report", subagent });
     if (name === "UserPromptSubmit") await this.#tookPrompt(input, conversation);
@@ -123,7 +129,8 @@ export class PaneWatch {
     const { state, text } = await pane.look();
     const now = this.#turn.place.engine.clock.now();
     if (text !== this.#screen.text) this.#screen = { text, since: now };
-    if (this.#phase === "asking" && state !== "working") this.#phase = "working";
+    const wasShown = state !== "working" || now - this.#askedAt >= PROMPT_SHOWN_WITHIN_MS;
+    if (this.#phase === "asking" && wasShown) this.#phase = "working";
     if (this.#phase === "working" && state !== "working" && this.#prompt !== undefined) {
       const error = await errorInTranscript(this.#prompt);
       if (error !== undefined) this.#fail(error);
