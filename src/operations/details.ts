@@ -2,21 +2,51 @@ import * as z from "zod";
 import { MusterError } from "../errors.ts";
 import type { RunEvent } from "../records/event.ts";
 import type { Task } from "../records/task.ts";
+import type { Notice, Notices } from "../views/board-views.ts";
+import { runSummary } from "../views/run-view.ts";
 import { taskDetail } from "../views/task-detail.ts";
 import { timelineOf } from "../views/timeline.ts";
 import { transcriptPage } from "../views/transcript-page.ts";
-import { operation } from "./context.ts";
-import { log } from "./follow.ts";
+import { type Context, operation } from "./context.ts";
 import { name } from "./inputs.ts";
-import { findTask } from "./targets.ts";
+import { findRun, findTask } from "./targets.ts";
 
 const MAX_PAGE = 500;
 
-export const timeline = operation(z.object({ run: name }), async (context, { run }) => {
+export const timeline = operation(z.object({ run: name }), async (context, input) => {
+  const { store, presence } = context.engine;
+  const run = await findRun(context, input.run);
+  const { status } = await store.read((reader) => runSummary(reader, presence, run));
   const events: RunEvent[] = [];
-  for await (const event of log.run(context, { target: run })) events.push(event);
-  return timelineOf(events);
+  for await (const page of eventPages(context, run.id, 0)) events.push(...page);
+  return timelineOf(events, status === "interrupted");
 });
+
+export const notices = operation(
+  z.object({ run: name, after: z.int().nonnegative().default(0) }),
+  async (context, input): Promise<Notices> => {
+    const run = await findRun(context, input.run);
+    const found: Notice[] = [];
+    let seq = input.after;
+    for await (const page of eventPages(context, run.id, input.after)) {
+      found.push(...page.filter((event) => event.kind === "notice"));
+      seq = page.at(-1)?.seq ?? seq;
+    }
+    return { notices: found, seq };
+  },
+);
+
+async function* eventPages(
+  context: Context,
+  run: string,
+  after: number,
+): AsyncIterable<RunEvent[]> {
+  for (let seq = after; ; seq += MAX_PAGE) {
+    const page = await context.engine.store.read((reader) => reader.events(run, seq, MAX_PAGE));
+    yield page;
+    if (page.length < MAX_PAGE) return;
+  }
+}
 
 export const detail = operation(z.object({ task: name }), async (context, input) => {
   const { store } = context.engine;

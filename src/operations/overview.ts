@@ -10,11 +10,12 @@ const MAX_ASK_CHARACTERS = 2000;
 
 /** The context's own checkout, if it is in one, and then all where Muster has been used. */
 export async function knownCheckouts(context: Context): Promise<CheckoutView[]> {
-  const own = await context.checkout().catch(() => []);
+  const own = await context.checkout().catch(() => undefined);
   return context.engine.store.read(async (reader) => {
     const used = new Map((await reader.checkouts()).map((it) => [it.path, it]));
     const open = await reader.openDecisions({});
-    return [...new Set([own, ...used.keys()].flat())].map((path) => {
+    const paths = new Set([own, ...used.keys()].filter((path) => path !== undefined));
+    return [...paths].map((path) => {
       const decisions = open.filter(({ checkout }) => checkout === path);
       return { path, ...modeOf(used.get(path), decisions) };
     });

@@ -1,9 +1,7 @@
 // What the web board shows beyond `views.ts`. Times are milliseconds since 1970.
-import type { Usage } from "../model/usage.ts";
 import type { Outcome } from "../records/attempt.ts";
 import type { ModeView } from "../records/checkout.ts";
 import type { Role, RunEvent } from "../records/event.ts";
-import type { TaskSpec } from "../records/task.ts";
 import type { DecisionView, TaskView } from "./views.ts";
 
 export interface CheckoutView extends ModeView {
@@ -34,26 +32,27 @@ export interface Lane {
 export interface Timeline {
   /** The tasks that have started, in the order that they did. */
   lanes: Lane[];
-  /** The last event that it covers. */
+}
+
+export type Notice = Extract<RunEvent, { kind: "notice" }>;
+
+export interface Notices {
+  /** Oldest first. */
+  notices: Notice[];
+  /** The last event that was looked at. Give it as `after` to get only later notices. */
   seq: number;
 }
 
 export interface AgentView {
   id: string;
   role: Role;
-  /** The outside program that it is. Null for the built-in agent. */
-  program: string | null;
   outcome: Outcome | null;
-  steps: number;
-  usage: Usage;
 }
 
 export interface TaskDetail {
   task: TaskView;
-  /** For `root`, the description is the ask. */
-  spec: TaskSpec;
-  /** Its worker's first message. Null until it starts. */
-  brief: string | null;
+  /** For `root`, the ask. */
+  description: string;
   /** The worker, and then each reviewer. */
   agents: AgentView[];
   /** The newest checks that failed, oldest first. Those that passed are in the receipt. */

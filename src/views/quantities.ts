@@ -12,8 +12,12 @@ function scaled(amount: number, units: string[]): string {
   return `${Number(amount.toPrecision(3))}${unit}`;
 }
 
+export function shortCount(count: number): string {
+  return scaled(count, ["", "k", "M", "B"]);
+}
+
 export function tokens(usage: Usage): string {
-  return scaled(tokensOf(usage), ["", "k", "M", "B"]);
+  return shortCount(tokensOf(usage));
 }
 
 export function bytes(count: number): string {

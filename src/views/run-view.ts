@@ -76,7 +76,6 @@ export async function runView(
   return {
     ...(await runSummary(reader, presence, run)),
     model: needsModel(terms.settings) ? (model ?? null) : null,
-    base: run.base,
     checks: check ?? [],
     checksInferred: terms.checksInferred,
     limits: {

@@ -6,20 +6,21 @@ type Doing = Pick<Span, "kind" | "on">;
 const DOING: Record<Role, Span["kind"]> = { worker: "work", reviewer: "review" };
 
 /** Who worked, waited and was checked when. `events` is a run's log from its start. */
-export function timelineOf(events: Iterable<RunEvent>): Timeline {
+export function timelineOf(events: Iterable<RunEvent>, isInterrupted: boolean): Timeline {
   const lanes = new Map<string, Span[]>();
-  let last = { seq: 0, at: 0 };
+  let lastAt = 0;
   for (const event of events) {
     if (event.kind === "run-resumed") {
-      for (const spans of lanes.values()) leaveOut(spans, last.at, event.at);
+      for (const spans of lanes.values()) change(spans, interrupt(spans, lastAt), event.at);
     } else if (event.task !== null) {
       const spans = lanes.get(event.task) ?? [];
       change(spans, doingAfter(event, openSpan(spans)), event.at);
       if (spans.length > 0) lanes.set(event.task, spans);
     }
-    last = event;
+    lastAt = event.at;
   }
-  return { lanes: [...lanes].map(([task, spans]) => ({ task, spans })), seq: last.seq };
+  if (isInterrupted) for (const spans of lanes.values()) interrupt(spans, lastAt);
+  return { lanes: [...lanes].map(([task, spans]) => ({ task, spans })) };
 }
 
 /** No event marks the end of a wait, so it ends at the next sign of work. */
@@ -58,13 +59,12 @@ function change(spans: Span[], doing: Doing | undefined, at: number): void {
   const open = openSpan(spans);
   if (open?.kind === doing?.kind && open?.on === doing?.on) return;
   if (open) open.to = at;
-  if (doing) spans.push({ ...doing, from: at, to: null });
+  if (doing) spans.push({ kind: doing.kind, on: doing.on, from: at, to: null });
 }
 
-/** Nobody worked between a run's last event and its resume. */
-function leaveOut(spans: Span[], from: number, to: number): void {
+/** Nobody works while a run is interrupted, though a wait goes on. Gives what was under way. */
+function interrupt(spans: Span[], at: number): Doing | undefined {
   const open = openSpan(spans);
-  if (open === undefined || open.kind === "wait") return;
-  change(spans, undefined, from);
-  change(spans, { kind: open.kind }, to);
+  if (open && open.kind !== "wait") open.to = at;
+  return open;
 }

@@ -68,7 +68,6 @@ export interface RunSummary {
 
 export interface RunView extends RunSummary {
   model: string | null;
-  base: string;
   checks: string[];
   checksInferred: boolean;
   limits: { budget: number | null; maxTokens: number | null; timeoutMs: number | null };

@@ -8,6 +8,7 @@ import type { Landed } from "../views/api.ts";
 import type {
   AskedDecision,
   CheckoutView,
+  Notices,
   TaskDetail,
   Timeline,
   TranscriptPage,
@@ -17,7 +18,6 @@ import type { DiffSize } from "../workspace/repository.ts";
 
 export type * from "../views/board-views.ts";
 export type * from "../views/views.ts";
-export type { Landed, RunEvent };
 
 /**
  * The body of every failure: 400 bad input, 401 no token or a wrong one, 403 not for this token,
@@ -29,7 +29,6 @@ export interface Failure {
 
 export interface Me {
   role: Addressee;
-  version: string;
 }
 
 export interface Home extends Board {
@@ -68,6 +67,7 @@ export interface Routes {
   };
   "GET /api/runs/:run": { response: RunView };
   "GET /api/runs/:run/timeline": { response: Timeline };
+  "GET /api/runs/:run/notices": { query: { after?: number }; response: Notices };
   "POST /api/runs/:run/stop": { response: RunView };
   /** New limits are `budget` (dollars), `max_tokens` and `timeout` (such as "2h"). */
   "POST /api/runs/:run/resume": { body: { settings?: Partial<Settings> }; response: RunView };
@@ -99,7 +99,7 @@ export interface Routes {
 export interface Streams {
   /**
    * Each event's `id` is its `seq`. It starts after `Last-Event-ID`, or else after the query's
-   * `after` (a timeline's `seq` fits), or else at the first event.
+   * `after`, or else at the first event.
    */
   "GET /api/runs/:run/events": { query: { after?: number }; data: RunEvent };
   /**

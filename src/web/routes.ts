@@ -1,10 +1,9 @@
 import * as z from "zod";
-import manifest from "../../package.json" with { type: "json" };
 import { type Access, linkOf } from "../attention/link.ts";
 import { MusterError } from "../errors.ts";
 import type { Context } from "../operations/context.ts";
 import { answer, inbox } from "../operations/decide.ts";
-import { detail, timeline, transcript } from "../operations/details.ts";
+import { detail, notices, timeline, transcript } from "../operations/details.ts";
 import { board, diff, status } from "../operations/inspect.ts";
 import { land } from "../operations/land.ts";
 import { inCheckout, knownCheckouts, withAsks } from "../operations/overview.ts";
@@ -31,7 +30,7 @@ type Handlers = { [Route in keyof Routes]: (asked: Asked) => Promise<Routes[Rout
 
 export function personalRoutes(context: Context): Pick<Handlers, PersonalRoute> {
   return {
-    "GET /api/me": async ({ role }) => ({ role, version: manifest.version }),
+    "GET /api/me": async ({ role }) => ({ role }),
     "GET /api/inbox": async ({ role }) => {
       const open = await withAsks(context, await inbox.run(context, { all: true }));
       return role === "facilitator" ? open : open.filter(({ to }) => to === role).map(questionOf);
@@ -67,6 +66,8 @@ export function facilitatorRoutes(context: Context): Omit<Handlers, PersonalRout
       }),
     "GET /api/runs/:run": ({ params }) => status.run(context, params),
     "GET /api/runs/:run/timeline": ({ params }) => timeline.run(context, params),
+    "GET /api/runs/:run/notices": ({ params, query }) =>
+      notices.run(context, { run: params.run, after: numberIn(query.after) }),
     "POST /api/runs/:run/stop": ({ params }) => stop.run(context, { target: params.run }),
     "POST /api/runs/:run/resume": async ({ params, body }) =>
       resume.run(context, {

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
 import { startConversation } from "../../src/agent/conversations.ts";
-import { transcript } from "../../src/operations/details.ts";
+import { notices, transcript } from "../../src/operations/details.ts";
 import { openContext } from "../../src/operations/open.ts";
 import { conversationId, newOutside } from "../../src/records/agent.ts";
 import { timelineOf } from "../../src/views/timeline.ts";
@@ -25,7 +25,7 @@ async function makeTranscript(steps) {
     expect(backward).toEqual(forward);
     return forward.flatMap(({ parts }) => parts);
   };
-  return { page, change, whole };
+  return { page, change, whole, context, id };
 }
 
 test("pages run on across a compaction, and hold none of a provider's own fields", async () => {
@@ -63,6 +63,19 @@ test("the transcripts of outside agents come from their own events", async () =>
   }
 });
 
+test("notices are found all through a long log, and reading on gives only new ones", async () => {
+  const { change, context, id } = await makeTranscript([say("Done.")]);
+  const read = (after) => notices.run(context, { run: id, after });
+  const { seq } = await read();
+  const texts = Array.from({ length: 600 }, (_, index) => `Notice ${index}`);
+  await change((tx) => {
+    for (const text of texts) tx.log(null, { kind: "notice", text });
+  });
+  const later = await read(seq);
+  expect(later.notices.map(({ text }) => text)).toEqual(texts);
+  expect(await read(later.seq)).toEqual({ notices: [], seq: seq + 600 });
+});
+
 test("a timeline shows waits, and leaves out the time that a run was interrupted", () => {
   const role = "worker";
   const events = [
@@ -80,5 +93,11 @@ test("a timeline shows waits, and leaves out the time that a run was interrupted
     { kind: "work", from: 5, to: 6 },
     { kind: "work", from: 20, to: 21 },
   ];
-  expect(timelineOf(events)).toEqual({ lanes: [{ task: "a", spans }], seq: 7 });
+  expect(timelineOf(events, false)).toEqual({ lanes: [{ task: "a", spans }] });
+
+  const ends = (count, isInterrupted) =>
+    timelineOf(events.slice(0, count), isInterrupted).lanes[0].spans.map(({ to }) => to);
+  expect(ends(4, false)).toEqual([1, 5, null]);
+  expect(ends(4, true)).toEqual([1, 5, 6]);
+  expect(ends(2, true)).toEqual([1, null]);
 });

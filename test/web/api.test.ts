@@ -1,7 +1,11 @@
 import { readFileSync, statSync } from "node:fs";
 import { get } from "node:http";
 import { join } from "node:path";
+import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { expect, onTestFinished, test } from "vitest";
+import { serveBoard } from "../../src/web/server.ts";
+import { makeCheckout } from "../support/checkout.ts";
+import { makeLibrary } from "../support/library.ts";
 import { bash, call, hang, say, startModel, verdict, write } from "../support/model-server.ts";
 import { makeMuster, until } from "../support/muster.ts";
 import { delegate, task } from "../teams/team.ts";
@@ -45,35 +49,45 @@ function clientOf(address, link) {
   return { token, request, json, listen };
 }
 
-async function serve(muster, args, options) {
-  const command = muster.start([...args, "--json"], options);
-  await until("it prints its links", () => command.output.stdout.includes("\n"));
-  const links = JSON.parse(command.output.stdout.split("\n")[0]);
+function boardAt(links, checkout) {
   const facilitator = clientOf(links.url, links.url);
   const thinker = clientOf(links.url, links.productThinkerUrl);
   const reaches = (run, status) =>
     until(status, async () => (await facilitator.json(`/api/runs/${run}`)).status === status);
-  return { ...links, command, facilitator, thinker, reaches };
+  const startRun = async (settings) => {
+    const body = { checkout: checkout.top, ask: "Paint the shed", settings };
+    return (await facilitator.json("/api/runs", body)).run;
+  };
+  return { ...checkout, ...links, facilitator, thinker, reaches, startRun };
 }
 
-async function makeBoard(scripts = {}) {
-  const model = await startModel(scripts);
-  const muster = makeMuster();
-  const env = { MUSTER_MODEL: model.name, MUSTER_BASE_URL: model.url, MUSTER_SANDBOX: "off" };
-  const open = (...flags) => serve(muster, ["web", "--port", "0", ...flags], { env });
-  const board = await open();
-  const startRun = async (settings) => {
-    const body = { checkout: muster.top, ask: "Paint the shed", settings };
-    return (await board.facilitator.json("/api/runs", body)).run;
-  };
-  return { ...muster, ...board, model, open, startRun };
+/** The built command's board, whose runs go on in processes of their own. */
+async function serveByCommand(muster, args = ["web", "--port", "0"], env = {}) {
+  const command = muster.start([...args, "--json"], { env });
+  await until("it prints its links", () => command.output.stdout.includes("\n"));
+  return { ...boardAt(JSON.parse(command.output.stdout.split("\n")[0]), muster), command };
+}
+
+/** A board that serves its runs itself, in this process, as the demo's does. It has no pages. */
+async function serveHere(checkout, { url }) {
+  const model = createOpenAICompatible({ name: "mine", baseURL: url })("own");
+  const env = { ...checkout.env, MUSTER_SANDBOX: "off" };
+  const { links, close } = await serveBoard({ cwd: checkout.top, env, model }, { port: 0 });
+  onTestFinished(close);
+  return boardAt(links, checkout);
 }
 
 test("a run is started, read and landed from the board", async () => {
-  const { facilitator, startRun, reaches, top } = await makeBoard({
+  const model = await startModel({
     root: [say("Done."), write("paint.txt", "teal\n".repeat(200_000)), say("Painted.")],
     "review:root": [verdict("holds", "It is teal.")],
   });
+  const env = { MUSTER_MODEL: model.name, MUSTER_BASE_URL: model.url, MUSTER_SANDBOX: "off" };
+  const { facilitator, startRun, reaches, top } = await serveByCommand(
+    makeMuster(),
+    undefined,
+    env,
+  );
   const { json } = facilitator;
   expect((await json("/api/home")).checkouts).toMatchObject([{ path: top, mode: "managed" }]);
   const run = await startRun({ check: ["cat paint.txt"] });
@@ -81,12 +95,13 @@ test("a run is started, read and landed from the board", async () => {
 
   const root = `/api/runs/${run}/tasks/root`;
   expect(await json(root)).toMatchObject({
-    spec: { description: "Paint the shed" },
-    brief: expect.stringContaining("# Task root"),
+    description: "Paint the shed",
     agents: [{ role: "worker" }, { role: "reviewer" }],
     failedChecks: [{ command: "cat paint.txt", exit: 1 }],
     verdicts: [{ reason: "It is teal." }],
   });
+  const [brief] = (await json(`${root}/transcript`)).entries[0].parts;
+  expect(brief.text).toContain("# Task root");
   const review = await json(`${root}/transcript?agent=root.reviewer-1`);
   expect(review.entries[1].parts).toMatchObject([{ kind: "call", name: "verdict" }]);
   const { patch, isCut, size } = await json(`${root}/diff`);
@@ -99,9 +114,8 @@ test("a run is started, read and landed from the board", async () => {
 });
 
 test("a run is given new limits, a message and a stop, and its stream resumes", async () => {
-  const { facilitator, startRun, reaches, model, muster } = await makeBoard({
-    root: [bash("true"), hang],
-  });
+  const library = await makeLibrary({ root: [bash("true"), hang] });
+  const { facilitator, startRun, reaches, model, events } = await serveHere(library, library.model);
   const { json, listen } = facilitator;
   const run = await startRun({ max_tokens: 1 });
   const first = await listen(`/api/runs/${run}/events`);
@@ -119,16 +133,19 @@ test("a run is given new limits, a message and a stop, and its stream resumes", 
   expect(await json(`/api/runs/${run}/stop`, {})).toMatchObject({ status: "stopped" });
   await until("it is told", () => second.messages().some(({ kind }) => kind === "task-ended"));
 
-  const logged = (await muster(["log", "--json"])).stdout.trim().split("\n").map(JSON.parse);
-  expect([...before, ...second.messages()]).toMatchObject(logged);
+  const logged = await events();
+  const streamed = () => [...before, ...second.messages()];
+  await until("it has been told all", () => streamed().length >= logged.length);
+  expect(streamed().slice(0, logged.length)).toMatchObject(logged);
 });
 
 test("the product thinker sees, hears of and answers only their own questions", async () => {
   const { facilitator, thinker, startRun, reaches, json, muster, url, productThinkerUrl, top } =
-    await makeBoard(TWO_QUESTIONS);
+    await serveHere(makeMuster(), await startModel(TWO_QUESTIONS));
   const [theirChanges, ourChanges] = await Promise.all(
     [thinker, facilitator].map(({ listen }) => listen("/api/changes")),
   );
+  await until("both listen", () => [theirChanges, ourChanges].every((it) => it.messages()[0]));
   const run = await startRun({ review: false });
   await reaches(run, "waiting");
   await until("both hear", () => [theirChanges, ourChanges].every((it) => it.messages()[1]));
@@ -148,7 +165,8 @@ test("the product thinker sees, hears of and answers only their own questions", 
   const [base, root] = [`/api/runs/${run}`, `/api/runs/${run}/tasks/root`];
   const ours = inbox.find(({ to }) => to === "facilitator").id;
   const reads = [base, `${base}/events`, `${base}/timeline`, root, `${root}/diff`, "/api/home"];
-  for (const route of [...reads, `${root}/transcript`, `/api/changes?run=${run}`, "/api/runs/x"]) {
+  reads.push(`${base}/notices`, `${root}/transcript`, `/api/changes?run=${run}`, "/api/runs/x");
+  for (const route of reads) {
     expect((await thinker.json(route)).code, route).toBe(403);
   }
   const writes = ["/api/runs", `${base}/stop`, `${base}/resume`, `${base}/land`, `${root}/send`];
@@ -161,18 +179,22 @@ test("the product thinker sees, hears of and answers only their own questions", 
 });
 
 test("each person is notified with their own link, which stays out of the log", async () => {
-  const { json, muster, model, root, url, productThinkerUrl } = await makeBoard(TWO_QUESTIONS);
+  const model = await startModel(TWO_QUESTIONS);
+  const board = await serveHere(makeMuster(), model);
+  const { json, muster, facilitator, root, url, productThinkerUrl } = board;
   const flags = ["--notify", `tee ${root}/ours >&2; exit 1`];
   flags.push("--notify-product-thinker", `tee ${root}/theirs >&2; exit 1`);
-  await json(["run", "Paint the shed", ...model.flags, "--sandbox", "off", ...flags], 4);
-  const log = async () => (await muster(["log", "--json"])).stdout;
-  await until("both failures are logged", async () => (await log()).split("[token]").length === 3);
+  const args = ["run", "Paint the shed", ...model.flags, "--sandbox", "off", ...flags];
+  const { run } = await json(args, 4);
+  const notices = async () => (await facilitator.json(`/api/runs/${run}/notices`)).notices;
+  await until("both failures are logged", async () => (await notices()).length === 2);
+  expect((await muster(["log", "--json"])).stdout.split("[token]")).toHaveLength(3);
   const linkIn = (file) => JSON.parse(readFileSync(join(root, file), "utf8")).link;
   expect([linkIn("ours"), linkIn("theirs")]).toEqual([url, productThinkerUrl]);
 });
 
 test("a request that is not in order gets a reason, and starts nothing", async () => {
-  const { facilitator, url, top, root } = await makeBoard();
+  const { facilitator, url, top, root } = await serveHere(makeCheckout(), await startModel());
   const { json, request } = facilitator;
   const post = async (body, more) =>
     (await request("/api/runs", { method: "POST", body, ...more })).status;
@@ -203,31 +225,36 @@ test("a request that is not in order gets a reason, and starts nothing", async (
 });
 
 test("links outlive a restart, name the tunnel, and end when new ones are made", async () => {
-  const { facilitator, url, command, open, env, muster } = await makeBoard();
-  const { port } = new URL(url);
-  const statusAs = (host) =>
+  const { facilitator, url, command, start, env, muster } = await serveByCommand(makeMuster());
+  const statusAs = (host, address) =>
     new Promise((resolve) => {
       const headers = { host, authorization: `Bearer ${facilitator.token}` };
-      get(new URL("/api/me", url), { headers, agent: false }, (it) => resolve(it.statusCode));
+      get(new URL("/api/me", address), { headers, agent: false }, (it) => resolve(it.statusCode));
     });
-  expect(await statusAs("board.example")).toBe(403);
-  expect((await muster(["web", "--port", port])).stderr).toContain("another --port");
+  expect(await statusAs("board.example", url)).toBe(403);
+  expect((await muster(["web", "--port", new URL(url).port])).stderr).toContain("another --port");
   expect((await muster(["web", "--public-url", "board.example/x"])).code).toBe(2);
   await facilitator.listen("/api/changes");
   expect(await command.kill("SIGINT")).toMatchObject({ code: 130, stderr: "" });
 
-  const tunnelled = await open("--port", port, "--public-url", "https://Board.example/");
-  expect(tunnelled.url).toBe(`https://board.example/?token=${facilitator.token}`);
-  expect([await statusAs("board.example"), await statusAs("other.example")]).toEqual([200, 403]);
+  const open = async (...flags) => {
+    const { output } = start(["web", "--port", "0", ...flags]);
+    const [, address] = await until("it listens", () => output.stdout.match(/on (http\S+)\. /));
+    return { address, printed: output.stdout };
+  };
+  const { address, printed } = await open("--public-url", "https://Board.example/");
+  expect(printed).toContain(` https://board.example/?token=${facilitator.token}\n`);
+  expect(await statusAs("board.example", address)).toBe(200);
+  expect(await statusAs("other.example", address)).toBe(403);
   await open("--new-tokens");
-  expect(await statusAs("board.example")).toBe(401);
+  expect(await statusAs("board.example", address)).toBe(401);
   const file = join(env.MUSTER_HOME, "web.json");
   expect(statSync(file).mode & 0o777).toBe(0o600);
   expect(readFileSync(file, "utf8")).not.toContain(facilitator.token);
 });
 
 test("both pages load only the board's own files, compressed", async () => {
-  const { url, productThinkerUrl } = await makeBoard();
+  const { url, productThinkerUrl } = await serveByCommand(makeMuster());
   const page = await (await fetch(url)).text();
   expect(await (await fetch(productThinkerUrl)).text()).toBe(page);
   const files = [...page.matchAll(/(?:src|href)="(?!data:)([^"]+)"/g)].map(([, path]) => path);
@@ -245,9 +272,8 @@ test("both pages load only the board's own files, compressed", async () => {
 
 test("the demo stays on the board until Ctrl-C", async () => {
   const muster = makeMuster();
-  const { facilitator, command } = await serve(muster, ["demo", "--web"], {
-    env: { TMPDIR: muster.root },
-  });
+  const env = { TMPDIR: muster.root };
+  const { facilitator, command } = await serveByCommand(muster, ["demo", "--web"], env);
   await until("it has ended", () => command.output.stderr.includes("stays open"));
   expect((await facilitator.json("/api/home")).runs).toMatchObject([{ status: "done" }]);
   expect((await command.kill("SIGINT")).code).toBe(130);

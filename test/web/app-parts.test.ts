@@ -37,6 +37,14 @@ test("a removed line that looks like a file's header is still a line", () => {
   ]);
 });
 
+test.each([
+  ["a/plan b/notes.md b/plan b/notes.md", "plan b/notes.md"],
+  ["a/old.md b/new.md", "new.md"],
+  ['"a/x\\ty" "b/x\\ty"', "x\\ty"],
+])("the header %s names the file %s", (paths, text) => {
+  expect(linesOfPatch(`diff --git ${paths}\n`)).toEqual([{ kind: "file", text }]);
+});
+
 test("a result joins its call across pages, and stands alone while the call is not loaded", () => {
   const called = [{ position: 1, parts: [{ kind: "call", call: "a" }] }];
   const result = { kind: "result", call: "a", text: "ok" };

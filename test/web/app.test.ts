@@ -1,6 +1,9 @@
+import { once } from "node:events";
+import { connect, createServer } from "node:net";
 import { gzipSync } from "node:zlib";
 import type { Browser } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
+import { openMuster } from "../../src/index.ts";
 import {
   bash,
   call,
@@ -19,19 +22,51 @@ const { describe, test } = needs("chromium");
 
 let browser: Browser;
 
-async function serve(muster, port = "0") {
-  const server = muster.start(["web", "--port", port, "--json"]);
-  await until("the board is served", () => server.output.stdout.includes("}"));
-  return { server, ...JSON.parse(server.output.stdout) };
+async function serve(muster) {
+  const { output } = muster.start(["web", "--port", "0", "--json"]);
+  await until("the board is served", () => output.stdout.includes("}"));
+  return JSON.parse(output.stdout);
+}
+
+async function startRun({ top, env }, ask, settings) {
+  const library = await openMuster({ cwd: top, env });
+  onTestFinished(() => library.close());
+  return library.start({ ask, settings });
+}
+
+/** The board's link by way of a port of its own, whose connections can be cut. */
+async function relayTo(link) {
+  const sockets = new Set();
+  let isCut = false;
+  const server = createServer((near) => {
+    if (isCut) return near.destroy();
+    const far = connect(Number(new URL(link).port), "127.0.0.1");
+    for (const socket of [near, far]) sockets.add(socket.on("error", () => {}));
+    near.pipe(far).pipe(near);
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const cut = () => {
+    isCut = true;
+    for (const socket of sockets) socket.destroy();
+  };
+  const mend = () => {
+    isCut = false;
+  };
+  onTestFinished(() => {
+    cut();
+    server.close();
+  });
+  return { url: link.replace(/:\d+/, `:${server.address().port}`), cut, mend };
 }
 
 /** A board with one run, and a browser that fails the test on a script error or an outside request. */
-async function openBoard(scripts, ask, flags = []) {
+async function openBoard(scripts, ask, settings = {}) {
   const model = await startModel(scripts);
   const muster = makeMuster();
+  muster.write({ "draft.txt": "Not committed.\n" });
   const [board, { run }] = await Promise.all([
     serve(muster),
-    muster.json(["run", ask, "--detach", ...model.flags, ...flags]),
+    startRun(muster, ask, { model: model.name, base_url: model.url, sandbox: "off", ...settings }),
   ]);
   const context = await browser.newContext();
   const faults = [];
@@ -41,16 +76,15 @@ async function openBoard(scripts, ask, flags = []) {
     "console",
     (message) => /Content.Security/i.test(message.text()) && faults.push(message.text()),
   );
-  context.on(
-    "request",
-    (request) =>
-      new URL(request.url()).origin === new URL(board.url).origin || faults.push(request.url()),
-  );
+  const own = new Set([new URL(board.url).origin]);
+  context.on("request", (request) => {
+    if (!own.has(new URL(request.url()).origin)) faults.push(request.url());
+  });
   onTestFinished(async () => {
     await context.close();
     expect(faults).toEqual([]);
   });
-  return { ...board, model, muster, run, context, page: await context.newPage() };
+  return { ...board, model, muster, run, context, own, page: await context.newPage() };
 }
 
 /** A step that the model holds back until `release` is called. */
@@ -83,20 +117,20 @@ describe("the board in a browser", () => {
       first: [work.step],
       "review:root": [verdict("holds", "It greets.")],
     };
-    const { page, url, run, muster } = await openBoard(scripts, "Greet people", [
-      "--check",
-      "cat hello.txt",
-    ]);
+    const { page, url, run, muster } = await openBoard(scripts, "Greet people", {
+      check: ["cat hello.txt"],
+    });
     const loaded = [];
-    page.on("response", (response) => response.url().includes("/api/") || loaded.push(response));
+    page.on("request", (request) => request.url().includes("/api/") || loaded.push(request.url()));
     await page.goto(url);
     await press(page, "Greet people", "link");
     await page.locator(".node").waitFor();
     const sizes = await Promise.all(
-      loaded.map(async (response) => gzipSync(await response.body()).length),
+      loaded.map(async (file) => gzipSync(await (await fetch(file)).arrayBuffer()).length),
     );
     expect(sizes.length).toBeGreaterThan(3);
     expect(sizes.reduce((sum, size) => sum + size)).toBeLessThan(200_000);
+    await sees(page.getByRole("list", { name: "Notices" }), "left out: draft.txt");
 
     plan.release();
     await page.getByRole("link", { name: "Pending Read it over" }).waitFor();
@@ -176,14 +210,16 @@ describe("the board in a browser", () => {
     const step = (number) => ({ ...bash("true"), text: `Step ${number}.` });
     const [second, fourth] = [held(step(2)), held(step(4))];
     const root = [step(1), second.step, step(3), fourth.step, hang];
-    const { page, url, run, server, muster, model } = await openBoard({ root }, "Count");
-    await page.goto(`${url}#/runs/${run}/tasks/root`);
+    const { page, url, run, own, model } = await openBoard({ root }, "Count");
+    const relay = await relayTo(url);
+    own.add(new URL(relay.url).origin);
+    await page.goto(`${relay.url}#/runs/${run}/tasks/root`);
     await sees(page, "Step 1.");
-    await server.kill();
+    relay.cut();
     await sees(page, "Disconnected");
     second.release();
     await until("it has gone on unseen", () => model.of("root")[3]);
-    await serve(muster, new URL(url).port);
+    relay.mend();
     await page.getByText("Disconnected").waitFor({ state: "detached" });
     await sees(page, "Step 3.");
     fourth.release();
@@ -191,6 +227,24 @@ describe("the board in a browser", () => {
     expect(await page.locator(".transcript .prose").allTextContents()).toEqual(
       [1, 2, 3, 4].map((number) => `Step ${number}.`),
     );
+  });
+
+  test("hidden tabs share one connection, and each hears of a question", async () => {
+    const ask = held(call("ask", { question: "Which database?" }));
+    const { page, context, url } = await openBoard({ root: [ask.step] }, "Build a shop");
+    // A headless browser shows every tab.
+    await context.addInitScript(() => Object.defineProperty(document, "hidden", { value: true }));
+    const streams = [];
+    context.on("request", (request) => request.url().includes("/changes") && streams.push(request));
+    const tabs = [page, await context.newPage()];
+    for (const tab of tabs) {
+      await tab.goto(`${url}#/inbox`);
+      await sees(tab, "Nothing needs you");
+    }
+    ask.release();
+    for (const tab of tabs)
+      await until("the title counts it", async () => (await tab.title()).startsWith("(1)"));
+    expect(streams).toHaveLength(1);
   });
 
   test("a person stops a run, resumes it, sends it a message, and starts another", async () => {
@@ -231,22 +285,22 @@ describe("the board in a browser", () => {
       { root, child: [say(text)] },
       tag,
     );
+    const at = (place) => new URL(`/#/${place}`, url).href;
+    // Each address, and what is drawn there last.
     const places = [
-      "inbox",
-      "",
-      `runs/${run}`,
-      `runs/${run}/diff`,
-      `runs/${run}/tasks/child`,
-      `runs/${run}/tasks/root`,
+      [productThinkerUrl, ".asking .decision"],
+      [`${url}#/inbox`, ".narrow .decision"],
+      [at(""), ".run-row"],
+      [at(`runs/${run}`), ".node >> nth=1"],
+      [at(`runs/${run}/diff`), ".patch-line.added"],
+      [at(`runs/${run}/tasks/child`), ".said strong"],
+      [at(`runs/${run}/tasks/root`), "summary:has-text('page.html')"],
     ];
-    for (const address of [productThinkerUrl, ...places.map((place) => `${url}#/${place}`)]) {
+    for (const [address, drawn] of places) {
       await page.goto(address);
+      await page.locator(drawn).first().waitFor();
       await sees(page, tag);
       await page.locator("strong", { hasText: "bold" }).first().waitFor();
-      await page
-        .getByText(/^Loading/)
-        .first()
-        .waitFor({ state: "detached" });
       expect(await page.locator("#app img, #app script, [onerror]").count()).toBe(0);
       const links = await page
         .locator(".prose a")

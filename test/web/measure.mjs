@@ -58,9 +58,10 @@ function transcriptOf(query) {
 function bodyOf({ pathname, searchParams }) {
   const [, , kind, run, part, , rest] = pathname.split("/");
   if (kind !== "runs") return kind === "me" ? { role: "facilitator" } : [];
+  if (part === "notices") return { notices: [], seq: 0 };
   if (rest === "transcript") return transcriptOf(searchParams);
   const agents = [{ id: "root", role: "worker", outcome: null }];
-  if (part === "tasks") return { task: taskOf(run, 0), spec: {}, agents };
+  if (part === "tasks") return { task: taskOf(run, 0), description: "", agents };
   if (part !== "timeline") return runOf(run);
   const lanes = runOf(run).tasks.map(({ id }, index) => {
     const from = startedAt + index * 3000;

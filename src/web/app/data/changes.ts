@@ -11,7 +11,15 @@ const MOST_SILENCE_MS = 45_000;
 const RETRY_MS = { first: 500, most: 8000 };
 const LEAST_REST_MS = 150;
 
+/** The two people hear of different things, so only tabs of the same page stand in for each other. */
+const PEERS = `muster${location.pathname}`;
+
 const changes = new EventTarget();
+const peers = new BroadcastChannel(PEERS);
+peers.onmessage = (): void => {
+  if (document.hidden) changes.dispatchEvent(new Event("inbox"));
+};
+
 const sleep = (ms: number): Promise<void> => new Promise((wake) => setTimeout(wake, ms));
 
 /** Reads until the stream ends, and gives the status of a refusal. */
@@ -26,6 +34,7 @@ async function listen(
     onEvent({ data }) {
       const { changed }: Streams["GET /api/changes"]["data"] = JSON.parse(data);
       for (const subject of changed) changes.dispatchEvent(new Event(subject));
+      if (changed.includes("inbox")) peers.postMessage("inbox");
       onLive();
     },
   });
@@ -72,17 +81,34 @@ async function stayConnected(
   }
 }
 
+function useHidden(): boolean {
+  const [isHidden, setHidden] = useState(document.hidden);
+  useEffect(() => {
+    const follow = (): void => setHidden(document.hidden);
+    document.addEventListener("visibilitychange", follow);
+    follow();
+    return () => document.removeEventListener("visibilitychange", follow);
+  }, []);
+  return isHidden;
+}
+
+/**
+ * A browser opens six connections to a host, and a stream keeps one. So of the hidden tabs only one
+ * listens, and tells the others. There are no locks on a page that a tunnel serves without HTTPS.
+ */
 export function useConnection(run: string | undefined): Connection {
   const [connection, setConnection] = useState<Connection>("connecting");
+  const isHidden = useHidden();
   useEffect(() => {
     const leaving = new AbortController();
-    void stayConnected(
-      run ? api`/changes?run=${run}` : api`/changes`,
-      leaving.signal,
-      setConnection,
-    );
+    const { signal } = leaving;
+    const path = run && !isHidden ? api`/changes?run=${run}` : api`/changes`;
+    const connect = (): Promise<void> => stayConnected(path, signal, setConnection);
+    if (isHidden && navigator.locks)
+      navigator.locks.request(PEERS, { signal }, connect).catch(() => {});
+    else void connect();
     return () => leaving.abort();
-  }, [run]);
+  }, [run, isHidden]);
   return connection;
 }
 

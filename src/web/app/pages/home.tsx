@@ -1,8 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { cost, duration, tokens } from "../../../views/quantities.ts";
-import type { WorkerView } from "../../../views/views.ts";
-import type { CheckoutView, Home, RunSummary } from "../../api.ts";
+import type { CheckoutView, Home, RunSummary, WorkerView } from "../../api.ts";
 import { useLive } from "../data/live.ts";
 import { api } from "../data/request.ts";
 import { runLink } from "../data/route.ts";
@@ -10,7 +9,7 @@ import { StartForm } from "../run/start-form.tsx";
 import { Decisions } from "../ui/decision.tsx";
 import { folderName } from "../ui/names.ts";
 import { Empty, Missing } from "../ui/states.tsx";
-import { Badge, Meter, toneOf } from "../ui/status.tsx";
+import { Badge, Meter, type Tone, toneOf } from "../ui/status.tsx";
 import { Ago } from "../ui/time.tsx";
 
 const PAGE_RUNS = 50;
@@ -113,17 +112,23 @@ function RunRow({ run }: { run: RunSummary }): VNode {
             : run.branch && <span class="toned good"> · ready to land</span>}
         </p>
       </div>
-      <div class="line small muted">
-        <span class="grow">
-          <Meter part={done} whole={total} tone={toneOf(run.status)} />
-        </span>
-        <span class="figure">
-          {done} of {total}
-        </span>
-      </div>
+      <Share part={done} whole={total} tone={toneOf(run.status)} />
       <span class="figure small">{cost(run.usage) || `${tokens(run.usage)} tokens`}</span>
       <span class="figure small muted wide-only">{duration(run.elapsedMs)}</span>
     </a>
+  );
+}
+
+function Share(share: { part: number; whole: number; tone: Tone }): VNode {
+  return (
+    <div class="line small muted">
+      <span class="grow">
+        <Meter {...share} />
+      </span>
+      <span class="figure">
+        {share.part} of {share.whole}
+      </span>
+    </div>
   );
 }
 
@@ -136,14 +141,7 @@ function Workers({ workers }: { workers: WorkerView[] }): VNode {
           <div key={name} class="row worker-row">
             <span class="cut strong">{name}</span>
             <span class="cut muted small">{tasks.join(", ") || "Idle"}</span>
-            <div class="line small muted">
-              <span class="grow">
-                <Meter part={tasks.length} whole={slots} tone="accent" />
-              </span>
-              <span class="figure">
-                {tasks.length} of {slots}
-              </span>
-            </div>
+            <Share part={tasks.length} whole={slots} tone="accent" />
           </div>
         ))}
       </div>

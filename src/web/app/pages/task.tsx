@@ -9,8 +9,8 @@ import { Conversation } from "../task/conversation.tsx";
 import { TaskDiff } from "../task/diff.tsx";
 import { TaskReceipt } from "../task/receipt.tsx";
 import { Decisions } from "../ui/decision.tsx";
-import { Markdown } from "../ui/markdown.tsx";
 import { folderName } from "../ui/names.ts";
+import { Passage, Report } from "../ui/passage.tsx";
 import { Missing } from "../ui/states.tsx";
 import { Badge } from "../ui/status.tsx";
 import { Tabs } from "../ui/tabs.tsx";
@@ -27,7 +27,7 @@ export function TaskPage({ run, id, tab, inbox }: Props): VNode {
   const { data: detail, error } = useLive<TaskDetail>(api`/runs/${run}/tasks/${id}`, "run");
   if (detail === null || whole.data === null)
     return <Missing what="the task" error={error ?? whole.error} />;
-  const { task, spec } = detail;
+  const { task, description } = detail;
   return (
     <>
       <Controls run={whole.data} task={task}>
@@ -55,28 +55,12 @@ export function TaskPage({ run, id, tab, inbox }: Props): VNode {
           }}
         />
         <aside class="stack">
-          <Passage title="Brief" text={spec.description || task.title} />
-          {task.result && (
-            <Passage
-              title={task.status === "done" ? "Report" : "What happened"}
-              text={task.result}
-            />
-          )}
+          <Passage title="Brief" text={description || task.title} />
+          <Report status={task.status} text={task.result} />
           <Details run={run} task={task} />
         </aside>
       </div>
     </>
-  );
-}
-
-function Passage({ title, text }: { title: string; text: string }): VNode {
-  return (
-    <section class="card padded stack">
-      <h2>{title}</h2>
-      <div class="brief">
-        <Markdown text={text} />
-      </div>
-    </section>
   );
 }
 
@@ -91,6 +75,7 @@ function Details({ run, task }: { run: string; task: TaskView }): VNode {
     After: task.after.length > 0 && task.after.map(link),
     Steps: `${task.steps}`,
     "Tool calls": `${task.toolCalls}`,
+    "Times summarised": task.compactions,
     "Times sent back": task.fixes,
     Tokens: tokens(task.usage),
     Cost: cost(task.usage),

@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import type { TaskDetail } from "../../api.ts";
 import { api, post } from "../data/request.ts";
 import { submitOnControlEnter, submitting, useAction } from "../ui/action.ts";
-import { Empty, Failure } from "../ui/states.tsx";
+import { Failure } from "../ui/states.tsx";
 import { Transcript } from "./transcript.tsx";
 
 export function Conversation({ run, detail }: { run: string; detail: TaskDetail }): VNode {
@@ -26,11 +26,7 @@ export function Conversation({ run, detail }: { run: string; detail: TaskDetail 
           ))}
         </div>
       )}
-      {agent ? (
-        <Transcript key={agent.id} run={run} task={task.id} agent={agent} />
-      ) : (
-        <Empty title="Not started">{task.activity}</Empty>
-      )}
+      {agent && <Transcript key={agent.id} run={run} task={task.id} agent={agent} />}
       <Composer path={api`/runs/${run}/tasks/${task.id}/send`} />
     </>
   );

@@ -5,6 +5,13 @@ export interface PatchLine {
   after?: number;
 }
 
+/** A path may itself hold " b/". Unless the file was renamed, its header names it twice. */
+function pathIn(header: string): string {
+  const named =
+    header.match(/^diff --git "?a\/(.+?)"? "?b\/\1"?$/) ?? header.match(/ "?b\/(.*?)"?$/);
+  return named?.[1] ?? header;
+}
+
 /** A git patch as lines to show, with their numbers in the old file and the new. */
 export function linesOfPatch(patch: string): PatchLine[] {
   const lines: PatchLine[] = [];
@@ -13,7 +20,7 @@ export function linesOfPatch(patch: string): PatchLine[] {
     const hunk = text.match(/^@@ -(\d+)\S* \+(\d+)/);
     if (text.startsWith("diff --git ")) {
       inHunk = false;
-      lines.push({ kind: "file", text: text.match(/ "?b\/(.*?)"?$/)?.[1] ?? text });
+      lines.push({ kind: "file", text: pathIn(text) });
     } else if (hunk) {
       [before, after, inHunk] = [Number(hunk[1]), Number(hunk[2]), true];
       lines.push({ kind: "hunk", text });
