@@ -4,11 +4,14 @@ import { musterOf } from "./operations/muster.ts";
 import { openContext } from "./operations/open.ts";
 import type { Muster } from "./views/api.ts";
 
+export type { Environment } from "./environment.ts";
 export { MusterError } from "./errors.ts";
+export type { LanguageModel } from "./model/language-model.ts";
+export type { Effort } from "./model/model.ts";
 export type { RunEvent } from "./records/event.ts";
 export type { Settings } from "./settings/settings.ts";
-export type { Muster } from "./views/api.ts";
-export type { DecisionView, RunView, TaskView } from "./views/views.ts";
+export type { Following, Muster, StartInput } from "./views/api.ts";
+export type { DecisionView, RunSummary, RunView, TaskView } from "./views/views.ts";
 
 export interface MusterOptions {
   /** A folder of the checkout. By default, the process's. */

@@ -7,15 +7,15 @@ import type { Settings } from "../settings/settings.ts";
 import type { DiffSize } from "../workspace/repository.ts";
 import type { Board, DecisionView, RunView } from "./views.ts";
 
-export interface StartInput {
+interface Detachable {
+  /** Leaves the work to a process in the background, rather than this one. */
+  detach?: boolean;
+}
+
+export interface StartInput extends Detachable {
   ask: string;
   /** These beat the environment and the settings files. */
   settings?: Partial<Settings>;
-}
-
-export interface Detachable {
-  /** Leaves the work to a process in the background, rather than this one. */
-  detach?: boolean;
 }
 
 export interface Following {
@@ -70,7 +70,7 @@ export interface Freed {
  */
 export interface Muster {
   /** Resolves once the run has started. Follow it with `wait`. */
-  start(input: StartInput & Detachable): Promise<RunView>;
+  start(input: StartInput): Promise<RunView>;
   /** What `start` would do. Starts nothing. */
   preview(input: StartInput): Promise<Preview>;
   /** Carries on a run that is not done, with new limits, checks, models or agents if given. */

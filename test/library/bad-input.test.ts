@@ -50,3 +50,13 @@ test("a wrong run, task, message or setting is refused, and the run stays as it 
   await expectRefusal(muster.gc({ olderThan: "soon" }), /soon/);
   expect(await muster.status()).toEqual(done);
 });
+
+test("a run that is named under the wrong key is not taken for the newest", async () => {
+  const { muster } = await makeLibrary();
+  const run = "k3f9";
+  await expectRefusal(muster.stop({ run }), /no `run`. Give `target`/);
+  await expectRefusal(muster.diff({ task: "a" }), /no `task`. Give `target`/);
+  await expectRefusal(muster.log({ run }).next(), /no `run`. Give `target`/);
+  await expectRefusal(muster.land({ target: run }), /no `target`. Give `run`/);
+  await expectRefusal(muster.send({ run, task: "root", text: "Hello" }), /<run>\/<task>/);
+});
