@@ -32,10 +32,10 @@ export async function applyHook(hooked: Hooked, env: Environment): Promise<void>
 
 async function apply(store: Store, { agent, event, key, checkout: own }: Hooked): Promise<void> {
   const checkout = own ?? (await store.read((reader) => reader.findPane(key)))?.checkout;
-  const { to, detail, turn, folder: workspace, ...heard } = event;
+  const { to, detail, turn, folder: workspace, subagent } = event;
   const record = recordOf({ pane: key.pane, workspace, to, agent, detail });
   if (checkout === undefined || record === undefined) return;
-  await applyRecord(store, { ...key, ...heard, record, checkout, source: "report" });
+  await applyRecord(store, { ...key, subagent, record, checkout, source: "report" });
   // What Muster types into a pane of its own looks like a person's message.
   if (own === undefined || turn === undefined) return;
   const change = turn === "asked" ? markQuestionOpen : resetOnHumanMessage;

@@ -8,7 +8,6 @@ export function paneIn(text: string) {
     press: (...keys) => tmux("send-keys", ...keys),
     screen: () => tmux("capture-pane", "-p").stdout,
     isOpen: () => tmux("has-session").status === 0,
-    close: () => tmux("kill-server"),
   };
 }
 

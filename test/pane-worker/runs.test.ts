@@ -48,6 +48,16 @@ test("a prompt that is answered before any poll sees it closes while its command
   expect(await muster.json(["stop", run])).toMatchObject({ status: "stopped" });
 });
 
+test("a prompt that is slow to be drawn keeps its one decision", async () => {
+  const muster = withStandIn([PROMPT, ["askLate", "make everything"]]);
+  await muster.json(inPane("--no-review", "--detach"));
+
+  const [decision] = await decisionsAbout(muster, "make everything");
+  await muster.until("it is drawn", () => paneIn(decision.text).screen().includes("proceed?"));
+
+  expect(await muster.json(["inbox"])).toMatchObject([{ id: decision.id }]);
+});
+
 needs("tmux", "bubblewrap").test(
   "in the sandbox, a failed check goes back to the same conversation and another one reviews",
   async () => {

@@ -59,6 +59,13 @@ const STEPS = {
     hook("PermissionRequest", { tool_name: "Bash", tool_input: { command } });
     for (let seconds = 0; ; seconds++) await sleep(1000, draw(`${seconds}s, esc to interrupt`));
   },
+  /** Its screen takes seconds to show the prompt that it announced. */
+  async askLate(command) {
+    hook("PermissionRequest", { tool_name: "Bash", tool_input: { command } });
+    await sleep(700, draw("Drawing"));
+    await sleep(2000, draw("esc to interrupt"));
+    await ask("Do you want to proceed?\n❯ 1. Yes");
+  },
   say(last_assistant_message) {
     hook("Stop", { last_assistant_message });
     draw("? for shortcuts");

@@ -1,9 +1,11 @@
+import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { ownStateOf, statusSequence } from "../../src/external/panes/own-state.ts";
+import { HerdrReporter, ownStateOf, statusSequence } from "../../src/external/panes/own-state.ts";
 import { say, startModel } from "../support/model-server.ts";
 import { makeMuster, until } from "../support/muster.ts";
+import { tempFolder } from "../support/temp.ts";
 import { startHerdr } from "./herdr.mjs";
 
 const SILENT = { code: 0, stdout: "", stderr: "" };
@@ -64,6 +66,22 @@ test("a run inside herdr reports its state, and releases the pane", async () => 
   const told = herdr.requests.map(({ method, params }) => params.state ?? method);
   expect(told).toEqual(["working", "idle", "pane.release_agent"]);
   expect(stdout).not.toContain("\x1b");
+});
+
+test("a report reaches herdr although Muster is busy while it connects", async () => {
+  const env = { HERDR_SOCKET_PATH: join(tempFolder(), "herdr.sock"), HERDR_PANE_ID: "w1:p1" };
+  const herdr = await startHerdr(env.HERDR_SOCKET_PATH);
+  onTestFinished(herdr.close);
+  const reporter = new HerdrReporter(env);
+  await new Promise(setImmediate);
+  reporter.report({ state: "working", message: "Look" });
+  await Promise.resolve();
+  execFileSync("sleep", ["0.7"]);
+  await reporter.release();
+  expect(herdr.requests.map(({ method }) => method)).toEqual([
+    "pane.report_agent",
+    "pane.release_agent",
+  ]);
 });
 
 test("a run that waits is blocked by OSC 7501, which is wrapped for tmux", () => {

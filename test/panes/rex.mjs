@@ -16,6 +16,7 @@ if (command === "events") {
 } else {
   const blocks = JSON.parse(readFileSync(file("state.json"), "utf8"));
   const [method, params] = rest.slice(-2);
+  if (blocks[JSON.parse(params).block_id] === "killed") process.kill(process.pid);
   const replies = {
     "session.list": { sessions: [{ session_id: "session:1" }] },
     "session.list_blocks": { blocks: Object.keys(blocks).map((block_id) => ({ block_id })) },

@@ -54,9 +54,10 @@ test.each([
   [{ hook_event_name: "UserPromptSubmit", source: "loop_wakeup" }, { to: "working" }],
   [{ hook_event_name: "Stop", background_tasks: [{}] }, { to: "working" }],
   [
-    { type: "agent-turn-complete", "thread-id": "t", "last-assistant-message": "Done." },
-    { to: "done", conversation: "t", lastMessage: "Done." },
+    { type: "agent-turn-complete", "thread-id": "t" },
+    { to: "done", conversation: "t" },
   ],
+  [{ hook_event_name: "PreToolUse", tool_name: { toString: 1 } }, { to: "working" }],
   [null, undefined],
 ])("the hook event %j means %j", (input, meaning) => {
   expect(readHookEvent(input)).toEqual(meaning);

@@ -102,15 +102,26 @@ test("herdr: a run of Muster's that waits is not raised a second time", async ()
   expect(await open()).toEqual([]);
 });
 
-test("Rex: only a block's root record counts, from a read or from an event", async () => {
+function rexWith(blocks) {
   const server = tempFolder();
-  const root = { id: "", state: "blocked", app: "claude-code", msg: "rm\tbuild" };
   writeFiles(server, {
     rex: `#!/bin/sh\nexec "${process.execPath}" "${import.meta.dirname}/rex.mjs" "$@"\n`,
-    "state.json": JSON.stringify({ "block:a": [{ id: "sub", state: "working" }, root] }),
+    "state.json": JSON.stringify(blocks),
     "events.jsonl": "",
   });
   chmodSync(join(server, "rex"), 0o755);
+  return server;
+}
+
+test("Rex: a call that is cut off is a failed read, and not a block with no status", async () => {
+  const server = rexWith({ "block:a": "killed" });
+  const read = rexBackend(server, { PATH: server }).read();
+  await expect(read).rejects.toMatchObject({ signal: "SIGTERM" });
+});
+
+test("Rex: only a block's root record counts, from a read or from an event", async () => {
+  const root = { id: "", state: "blocked", app: "claude-code", msg: "rm\tbuild" };
+  const server = rexWith({ "block:a": [{ id: "sub", state: "working" }, root] });
   const emit = (id, state) => {
     const payload = { block_id: "block:a", name: "program_status_changed" };
     const event = {

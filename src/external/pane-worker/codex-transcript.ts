@@ -2,7 +2,7 @@ import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { text } from "node:stream/consumers";
 import { z } from "zod";
-import { jsonOf } from "../panes/lines.ts";
+import { jsonOf } from "../json.ts";
 import type { HookInput } from "./hook-socket.ts";
 
 const TAIL_BYTES = 64 * 1024;

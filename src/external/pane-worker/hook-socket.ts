@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { createServer, type Server } from "node:net";
 import { z } from "zod";
 import { quoted } from "../../shell/quote.ts";
-import { jsonOf } from "../panes/lines.ts";
+import { jsonOf } from "../json.ts";
 
 const MAX_INPUT_BYTES = 16 * 1024 * 1024;
 

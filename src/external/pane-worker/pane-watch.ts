@@ -25,7 +25,8 @@ export class PaneWatch {
   #wake = new AbortController();
   #hasNews = false;
   #phase: Phase = "starting";
-  #askedAt = 0;
+  /** When a hook last said that it works or asks. */
+  #heardAt = 0;
   /** The hook for the last prompt that it took. */
   #prompt: HookInput | undefined;
   #conversation: string | undefined;
@@ -81,12 +82,11 @@ export class PaneWatch {
         kind: "report",
         text: lastMessage,
       });
-    // The rest is for the poll to find. A notification repeats a prompt that may be answered by
-    // now.
+    // The rest is for the poll to find. A notification repeats a prompt, perhaps an answered one.
     if ((to !== "working" && to !== "blocked") || /^(Notification|StopFailure)$/.test(name)) return;
 
     this.#phase = to === "blocked" ? "asking" : "working";
-    if (to === "blocked") this.#askedAt = this.#turn.place.engine.clock.now();
+    this.#heardAt = this.#turn.place.engine.clock.now();
     this.#ending = undefined;
     await this.#stored.see(to, detail, { source: "report", subagent });
     if (name === "UserPromptSubmit") await this.#tookPrompt(input, conversation);
@@ -129,14 +129,16 @@ export class PaneWatch {
     const { state, text } = await pane.look();
     const now = this.#turn.place.engine.clock.now();
     if (text !== this.#screen.text) this.#screen = { text, since: now };
-    const wasShown = state !== "working" || now - this.#askedAt >= PROMPT_SHOWN_WITHIN_MS;
+    const wasShown = state === "blocked" || now - this.#heardAt >= PROMPT_SHOWN_WITHIN_MS;
     if (this.#phase === "asking" && wasShown) this.#phase = "working";
     if (this.#phase === "working" && state !== "working" && this.#prompt !== undefined) {
       const error = await errorInTranscript(this.#prompt);
       if (error !== undefined) this.#fail(error);
     }
     const screen = wordsOn(text);
-    const look = { state, isBlank: screen === "", stillMs: now - this.#screen.since };
+    // A hook runs before the screen is redrawn, and is as much a sign of life.
+    const stillMs = now - Math.max(this.#screen.since, this.#heardAt);
+    const look = { state, isBlank: screen === "", stillMs };
     const to = polledState(this.#phase, look);
     if (to === "unknown") return undefined;
     const isOver = await this.#stored.see(to, `its screen says "${screen}"`, { source: "poll" });

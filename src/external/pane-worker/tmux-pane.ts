@@ -8,7 +8,7 @@ import type { PaneState } from "../../records/pane.ts";
 import { quoted } from "../../shell/quote.ts";
 import type { Launch } from "../../shell/shell.ts";
 import { REPLY_LIMIT_MS } from "../panes/backend.ts";
-import { outputOf } from "../panes/lines.ts";
+import { outputOf } from "../panes/program.ts";
 import { tmuxBackend } from "../panes/tmux.ts";
 
 export interface Screen {

@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { connect, type Socket } from "node:net";
 import { createInterface } from "node:readline";
+import { jsonOf } from "../json.ts";
 import { REPLY_LIMIT_MS } from "./backend.ts";
-import { jsonOf } from "./lines.ts";
 
 interface Opened {
   result: unknown;

@@ -1,7 +1,7 @@
 import * as z from "zod";
+import { jsonOf } from "../json.ts";
 import type { Backend, Heard, Seen } from "./backend.ts";
 import { openRequest, request } from "./herdr-socket.ts";
-import { jsonOf } from "./lines.ts";
 import { recordOf } from "./record.ts";
 
 /**

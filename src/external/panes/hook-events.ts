@@ -58,7 +58,7 @@ export function readHookEvent(input: unknown): HookEvent | undefined {
 }
 
 function meaningOf(fields: Fields): HookEvent | undefined {
-  const isQuestion = QUESTION_TOOLS.includes(String(fields.tool_name));
+  const isQuestion = QUESTION_TOOLS.includes(textOf(fields.tool_name) ?? "");
   switch (fields.hook_event_name ?? fields.type) {
     case "SessionStart":
       return fields.source === "compact" ? undefined : { to: "idle" };
@@ -88,7 +88,7 @@ function meaningOf(fields: Fields): HookEvent | undefined {
       };
     }
     case "agent-turn-complete":
-      return { to: "done", lastMessage: textOf(fields["last-assistant-message"]) };
+      return { to: "done" };
     case "StopFailure":
       // Only a person can set the agent going again.
       return {
@@ -107,7 +107,7 @@ function meaningOf(fields: Fields): HookEvent | undefined {
 function question(fields: Fields): HookEvent {
   const { questions } = fieldsOf(fields.tool_input);
   const asked = Array.isArray(questions) ? questions.map((one) => fieldsOf(one).question) : [];
-  return { to: "blocked", turn: "asked", detail: asked.join(" ") };
+  return { to: "blocked", turn: "asked", detail: asked.map(textOf).join(" ") };
 }
 
 function describeCall({ tool_name, tool_input }: Fields): string {

@@ -8,8 +8,8 @@ import type { Environment } from "../../environment.ts";
 import { MusterError, messageOf } from "../../errors.ts";
 import { expandTilde } from "../../settings/home.ts";
 import { readUserFile } from "../../settings/user-file.ts";
+import { jsonOf } from "../json.ts";
 import { HOOK_EVENTS, type HookAgent } from "./hook-events.ts";
-import { jsonOf } from "./lines.ts";
 
 const MAX_BYTES = 4 * 1024 * 1024;
 

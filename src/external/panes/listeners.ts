@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { PassThrough } from "node:stream";
 import { type Heard, REPLY_LIMIT_MS } from "./backend.ts";
-import type { Program } from "./lines.ts";
+import type { Program } from "./program.ts";
 
 export interface Listener extends Program {
   /** What to write to the program after a line of its own. */

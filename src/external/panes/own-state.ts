@@ -7,7 +7,8 @@ export const OWN_NAME = "muster";
 
 /** At three bytes a character, this keeps within the 2048 that OSC 7501 allows. */
 const MAX_MESSAGE = 300;
-const HERDR_LIMIT_MS = 500;
+/** How long a herdr that does not answer may delay the exit. */
+const RELEASE_LIMIT_MS = 2000;
 
 /** In the words of OSC 7501. */
 export interface OwnState {
@@ -45,6 +46,7 @@ export function statusSequence({ state, kind, message }: OwnState, env: Environm
 /** Tells herdr of this process's pane. Outside herdr it does nothing, and it never fails. */
 export class HerdrReporter {
   readonly #env: Environment;
+  readonly #givenUp = new AbortController();
   #seq = 0;
   #sending: Promise<void> = Promise.resolve();
 
@@ -60,7 +62,8 @@ export class HerdrReporter {
 
   release(): Promise<void> {
     if (this.#seq > 0) this.#send("pane.release_agent", {});
-    return this.#sending;
+    const timer = setTimeout(() => this.#givenUp.abort(), RELEASE_LIMIT_MS);
+    return this.#sending.finally(() => clearTimeout(timer));
   }
 
   #send(method: string, more: object): void {
@@ -70,8 +73,7 @@ export class HerdrReporter {
     this.#seq = Math.max(this.#seq + 1, Date.now());
     const own = { pane_id, source: `custom:${OWN_NAME}`, agent: OWN_NAME, seq: this.#seq };
     this.#sending = this.#sending.then(async () => {
-      const limit = AbortSignal.timeout(HERDR_LIMIT_MS);
-      await request(socket, method, { ...own, ...more }, limit).catch(() => {});
+      await request(socket, method, { ...own, ...more }, this.#givenUp.signal).catch(() => {});
     });
   }
 }

@@ -1,9 +1,11 @@
+import type { ExecFileException } from "node:child_process";
 import * as z from "zod";
 import type { Environment } from "../../environment.ts";
 import { codeOf } from "../../errors.ts";
+import { jsonOf } from "../json.ts";
 import type { Backend, Seen } from "./backend.ts";
-import { jsonOf, outputOf, type Program } from "./lines.ts";
 import { listenTo } from "./listeners.ts";
+import { outputOf, type Program } from "./program.ts";
 import { recordOf } from "./record.ts";
 
 const STATUS_METHOD = "com.superlogical.terminal.program_status";
@@ -82,7 +84,8 @@ async function readStatus(call: Call, session: string, block: string): Promise<S
     const { records } = statusList.parse(await call(session, STATUS_METHOD, params));
     root = records.find(({ id }) => !id);
   } catch (error) {
-    if (codeOf(error) === EXIT.unreachable) throw error;
+    // A call that timed out was ended by a signal.
+    if (codeOf(error) === EXIT.unreachable || (error as ExecFileException).signal) throw error;
     // Any other failure is a block that is no terminal, and so has no status.
     if (codeOf(error) === EXIT.gone) root = { state: "gone" };
   }

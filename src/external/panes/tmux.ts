@@ -1,7 +1,7 @@
 import type { Environment } from "../../environment.ts";
 import type { Backend, Heard, Seen } from "./backend.ts";
-import { outputOf, type Program } from "./lines.ts";
 import { listenTo } from "./listeners.ts";
+import { outputOf, type Program } from "./program.ts";
 import { recordOf } from "./record.ts";
 
 const onScreen = (pattern: string): string => `#{C/r:${pattern}}`;

@@ -12,8 +12,6 @@ export interface Sighting extends Omit<PaneKey, "pane"> {
   /** Where the pane's decision belongs, unless a run started the pane. */
   checkout: string;
   subagent?: string;
-  conversation?: string;
-  lastMessage?: string;
 }
 
 export interface Transition {
@@ -55,8 +53,6 @@ export function transition(before: Pane, sighting: Sighting, now: number): Trans
     polled: source === "poll" && isRest(to) ? to : kept,
     believed: isActive ? null : before.believed,
     reportedAt: source === "report" && isChange ? now : before.reportedAt,
-    conversation: sighting.conversation ?? before.conversation,
-    lastMessage: sighting.lastMessage ?? before.lastMessage,
   };
   const isConfirmed = source === "poll" && before.polled === to;
   // No poll may ever reach a pane that only reports, and no task is there to look at it again.

@@ -9,15 +9,6 @@ export interface Program {
   env: Environment;
 }
 
-/** Undefined for a line that is not JSON. */
-export function jsonOf(line: string): unknown {
-  try {
-    return JSON.parse(line);
-  } catch {
-    return undefined;
-  }
-}
-
 export async function outputOf(program: Program, signal?: AbortSignal): Promise<string> {
   const options = { env: program.env, signal, timeout: REPLY_LIMIT_MS };
   return (await promisify(execFile)(program.file, program.args, options)).stdout;
