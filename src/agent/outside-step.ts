@@ -1,22 +1,18 @@
-import type { Lease } from "../engine/lease.ts";
-import type { TurnEnding } from "../engine/outside-agent.ts";
-import { shellIn } from "../engine/places.ts";
+import { lookingWhile } from "../engine/looking.ts";
 import type { Failure } from "../model/model.ts";
 import { outsideOf } from "../records/agent.ts";
 import { isLive } from "../records/attempt.ts";
 import { agentOf, type Task } from "../records/task.ts";
-import { Changes } from "../store/changes.ts";
 import type { Transaction } from "../store/transaction.ts";
 import { clip } from "../text.ts";
 import { afterFailure, clearObstacles } from "./obstacles.ts";
 import { tellAnswer } from "./outside-permission.ts";
+import { shellFor } from "./outside-shell.ts";
 import { StoredTurn } from "./outside-turn.ts";
 import { pushFiles } from "./pushed-files.ts";
 import { readyToCall } from "./ready.ts";
 import { serveTaskCommand } from "./task-command.ts";
 import type { Turn } from "./turn.ts";
-
-const POLL_MS = 1000;
 
 /** One step of an outside agent: tell it its messages, and let it take a whole turn. */
 export async function stepOutside(turn: Turn): Promise<void> {
@@ -27,25 +23,25 @@ export async function stepOutside(turn: Turn): Promise<void> {
   const outside = outsideOf(agentOf(lease.task, duties.role));
   if (name !== outside.name) return;
   const driver = await lease.engine.outsideAgent(name);
-  const shell = await shellIn(turn.place);
+  const shell = await shellFor(driver, turn.place);
   serveTaskCommand(lease, duties);
   await lease.write((_, task) => {
     task.unsandboxed ||= !shell.sandboxed;
   });
   const stored = new StoredTurn(turn, shell);
-  let ending: TurnEnding;
-  try {
-    ending = await watchingForNews(lease, stored, () => driver.takeTurn(stored));
-  } finally {
-    await stored.finish();
-  }
-  const usage = await stored.finish();
+  const ending = await lookingWhile(
+    lease.engine,
+    lease.run.id,
+    () => stored.lookForNews(),
+    () => driver.takeTurn(stored),
+  ).finally(() => stored.finish());
   const recordFiles = await pushFiles(turn);
   await lease.write(async (tx, task) => {
     recordFiles(task);
     const agent = agentOf(task, duties.role);
     if (ending.kind === "report") {
       const { text } = ending;
+      const usage = stored.unloggedUsage;
       agent.attempt.steps += 1;
       await clearObstacles(tx, agent);
       const parts = [{ type: "text" as const, text }];
@@ -68,29 +64,4 @@ function afterOutsideFailure(
   if (failure.kind !== "overflow") return afterFailure(tx, task, turn, failure);
   outsideOf(agentOf(task, turn.duties.role)).id = null;
   return afterFailure(tx, task, turn, { ...failure, kind: "transient" });
-}
-
-async function watchingForNews<T>(
-  { engine, run }: Lease,
-  stored: StoredTurn,
-  work: () => Promise<T>,
-): Promise<T> {
-  const done = new AbortController();
-  const changes = new Changes(engine.store, engine.clock, (it) => it.run === run.id && it.stirs);
-  const watch = async (): Promise<void> => {
-    for (;;) {
-      await changes.next(POLL_MS, done.signal);
-      if (done.signal.aborted) return;
-      await stored.lookForNews();
-    }
-  };
-  // A look that fails aborts the turn's signal, with the reason.
-  const watching = watch().catch(() => {});
-  try {
-    return await work();
-  } finally {
-    done.abort();
-    await watching;
-    changes.close();
-  }
 }

@@ -174,12 +174,16 @@ export class StoredTurn implements OutsideTurn {
     });
   }
 
-  /** Waits until all is stored, and gives the usage that no event has told of. */
-  async finish(): Promise<Usage> {
+  /** What no event has told of yet. */
+  get unloggedUsage(): Usage {
+    return this.#unlogged;
+  }
+
+  /** Waits until all is stored. */
+  async finish(): Promise<void> {
     this.#closeOpenCalls();
     await this.#queue;
     this.signal.throwIfAborted();
-    return this.#unlogged;
   }
 
   async tellRefusals(tx: Transaction): Promise<void> {

@@ -19,7 +19,7 @@ export interface OutsideCall {
 export interface OutsideTurn {
   readonly role: Role;
   readonly place: Place;
-  /** Its `launchOf` starts a program in the sandbox, with `muster task` on the PATH. */
+  /** Its `launchOf` starts a program within its bounds, with `muster task` on the PATH. */
   readonly shell: Shell;
   /** Aborts at a stop, or when Muster is interrupted. */
   readonly signal: AbortSignal;
@@ -57,6 +57,8 @@ export type TurnEnding =
   | { kind: "cut-short" };
 
 export interface OutsideAgent {
+  /** Unless told otherwise, it runs its commands in a sandbox of its own. */
+  readonly hasOwnSandbox?: boolean;
   /** A failure is data: this rejects only for a fault of Muster's, or when the signal aborts. */
   takeTurn(turn: OutsideTurn): Promise<TurnEnding>;
 }

@@ -2,7 +2,6 @@ import { copyFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from
 import { dirname, join } from "node:path";
 import { tempFolder } from "../support/temp.ts";
 
-export const PLAIN = ["--no-review", "--sandbox", "off"];
 /** The words of the rule that answers every prompt that no earlier rule does. */
 export const ELSE = "";
 
@@ -24,8 +23,8 @@ export function scriptedAgent(rules, options = {}) {
       .map((line) => JSON.parse(line));
   return {
     folder,
-    name: `acp:${command}`,
-    flags: ["--agent", `acp:${command}`, ...PLAIN],
+    flags: ["--agent", `acp:${command}`, "--no-review", "--sandbox", "off"],
+    settings: { agent: `acp:${command}`, review: false },
     env: { PATH: `${folder}/bin:${dirname(process.execPath)}:/usr/bin:/bin` },
     heard,
     prompts: () => heard().flatMap(({ text }) => text ?? []),

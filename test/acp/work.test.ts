@@ -1,12 +1,16 @@
-import { readFileSync } from "node:fs";
+// Tests start the command only where they need it: for `muster task`, or a process to kill.
+import { readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { say, startModel } from "../support/model-server.ts";
+import { writeFiles } from "../support/checkout.ts";
+import { makeLibrary } from "../support/library.ts";
+import { say } from "../support/model-server.ts";
 import { makeMuster, until } from "../support/muster.ts";
 import { needs } from "../support/needs.ts";
-import { ELSE, isRunning, PLAIN, scriptedAgent } from "./agent.ts";
+import { ELSE, isRunning, scriptedAgent } from "./agent.ts";
 
 const INTERRUPTED = "An earlier agent was interrupted";
 const DONE = { say: "Greet the world" };
+const failedWith = (words) => ({ status: "failed", report: expect.stringContaining(words) });
 
 test("with no model, an agent fixes a failed check, and reviews through muster task", async () => {
   const { json, git, muster } = makeMuster();
@@ -48,7 +52,7 @@ test.each([
   ["allow", "ran"],
   ["deny too early", ""],
 ])("a held call parks the run, and `%s` covers that one call", async (answer, expected) => {
-  const { json, git } = makeMuster();
+  const { muster, run: start, git } = await makeLibrary();
   const held = { run: "printf ran >> a" };
   const again = answer === "allow" ? [held, held] : [held];
   const agent = scriptedAgent([
@@ -56,27 +60,32 @@ test.each([
     ["They allow it", { run: "true" }, ...again],
     [ELSE, { run: "touch a" }, held],
   ]);
-  let run = await json(["run", "Greet", ...agent.flags, "--hold", "printf *"], 4);
-  expect(run.decisions[0].text).toContain(held.run);
+  let run = await start({ ...agent.settings, hold: ["printf *"] });
+  expect([run.status, run.decisions[0].text]).toEqual([
+    "waiting",
+    expect.stringContaining(held.run),
+  ]);
   expect(agent.heard().filter(({ pid }) => isRunning(pid))).toEqual([]);
-  await json(["answer", run.decisions[0].id, answer]);
+  await muster.answer({ id: run.decisions[0].id, text: answer });
   if (answer === "allow") {
-    run = await json(["wait"], 4);
-    await json(["answer", run.decisions[0].id, "deny too early"]);
+    run = await muster.wait();
+    expect(run.status).toBe("waiting");
+    await muster.answer({ id: run.decisions[0].id, text: "deny too early" });
   }
-  run = await json(["wait"]);
+  run = await muster.wait();
+  expect(run.status).toBe("done");
   expect(git("show", `${run.branch}:a`)).toBe(expected);
   expect(agent.prompts().at(-1)).toContain("too early");
 });
 
 test("an agent is told why the policy refused its call", async () => {
-  const { json } = makeMuster();
+  const { run } = await makeLibrary();
   const agent = scriptedAgent([
     ["the run is unattended", { run: "touch b" }, DONE],
     [ELSE, { run: "printf x > a" }, { say: "I gave up" }],
   ]);
-  const run = await json(["run", "Greet", ...agent.flags, "--hold", "printf *", "--unattended"]);
-  expect(run.report).toBe("Greet the world");
+  const done = await run({ ...agent.settings, hold: ["printf *"], unattended: true });
+  expect(done).toMatchObject({ status: "done", report: "Greet the world" });
 });
 
 test("a message reaches a turn under way, and a stop ends all that the agent started", async () => {
@@ -114,66 +123,75 @@ test.each([true, false])("after a crash it goes on, with loadSession %s", async 
 });
 
 test("a login problem is a decision, and a resume can switch to the built-in agent", async () => {
-  const { json } = makeMuster();
+  const { muster, run, resume, model } = await makeLibrary({ root: [say("Greet")] });
   const error = { code: -32000, message: "Authentication required" };
   const agent = scriptedAgent([[ELSE, { run: "touch a" }, { error }]]);
-  const run = await json(["run", "Greet", ...agent.flags], 4);
-  expect(run.decisions.map(({ kind }) => kind)).toEqual(["auth"]);
-  const model = await startModel({ root: [say("Greet")] });
-  await json(["resume", "--agent", "general", ...model.flags]);
+  expect(await run(agent.settings)).toMatchObject({
+    status: "waiting",
+    decisions: [{ kind: "auth" }],
+  });
+  expect((await resume({ agent: "general" })).status).toBe("done");
   expect(JSON.stringify(model.of("root")[0])).toContain(INTERRUPTED);
-  expect(await json(["inbox"])).toEqual([]);
+  expect(await muster.inbox()).toEqual([]);
 });
 
 test("an error given as a reply fails the run", async () => {
-  const { json } = makeMuster();
+  const { run } = await makeLibrary();
   const agent = scriptedAgent([[ELSE, { say: '{"error":{"message":"Bad request"}}' }]]);
-  expect(JSON.stringify(await json(["run", "Greet", ...agent.flags], 1))).toContain("Bad request");
+  expect(await run(agent.settings)).toMatchObject(failedWith("Bad request"));
 });
 
 test("a usage limit pauses the run until it resets", async () => {
-  const { json, muster } = makeMuster();
+  const { run, events } = await makeLibrary();
   const agent = scriptedAgent([
     ["Carry on", { run: "touch a" }, DONE],
     [ELSE, { say: "You've hit your usage limit. Try again in 0.2 seconds." }],
   ]);
-  await json(["run", "Greet", ...agent.flags]);
-  expect((await muster(["log", "--json"])).stdout).toMatch(/"waitMs": ?200/);
+  expect((await run(agent.settings)).status).toBe("done");
+  expect(await events()).toContainEqual(expect.objectContaining({ waitMs: 200 }));
 });
 
 test("a usage limit that lasts hours is sat out with no process, and its end is shown", async () => {
-  const { json, start } = makeMuster();
+  const { muster, start } = await makeLibrary();
   const agent = scriptedAgent([
     [ELSE, { say: "You've hit your usage limit. Try again in 3 hours." }],
   ]);
-  start(["run", "Greet", ...agent.flags]);
-  await until("it is prompted", () => agent.prompts().length > 0);
-  const endOfPause = async () => (await json(["status", "--all"])).runs[0].resumesAt;
+  await start(agent.settings);
+  const endOfPause = async () => (await muster.board()).runs[0].resumesAt;
   const resumesAt = Date.parse(await until("it pauses", endOfPause));
   expect(Math.round((resumesAt - Date.now()) / 3_600_000)).toBe(3);
   expect(isRunning(agent.heard()[0].pid)).toBe(false);
 });
 
 test("at the step limit it is told to wrap up, and is ended if it does not", async () => {
-  const { json } = makeMuster();
+  const { run } = await makeLibrary();
   const agent = scriptedAgent([[ELSE, ...Array(30).fill({ run: "true" })]]);
-  const run = await json(["run", "Greet", ...agent.flags, "--max-steps", "2"], 1);
+  const ended = await run({ ...agent.settings, max_steps: 2 });
   expect(agent.prompts()[1]).toContain("step limit");
-  expect(JSON.stringify(run)).toContain("did not wrap up");
+  expect(ended).toMatchObject(failedWith("did not wrap up"));
 });
 
 test("a budget stops a turn under way", async () => {
-  const { json } = makeMuster();
+  const { run, env } = await makeLibrary();
   const agent = scriptedAgent([[ELSE, { cost: 2 }, { run: "true" }, { hang: true }]]);
-  const flags = ["--agent", "claude", "--budget", "1", ...PLAIN];
-  const run = await json(["run", "Greet", ...flags], 3, { env: agent.env });
-  expect(run.usage.usd).toBe(2);
+  Object.assign(env, agent.env);
+  const ended = await run({ agent: "claude", review: false, budget: 1 });
+  expect(ended).toMatchObject({ status: "limited", usage: { usd: 2 } });
 });
 
-test("a program that cannot start fails the run with what it said", async () => {
-  const { json } = makeMuster();
-  const run = await json(["run", "Greet", "--agent", "acp:echo Broken >&2; exit 7", ...PLAIN], 1);
-  expect(JSON.stringify(run)).toContain("ended with code 7. Broken");
+test("a program that cannot start fails the run with what it said, whatever .bashrc does", async () => {
+  const { run, env } = await makeLibrary();
+  writeFiles(env.HOME, { ".bashrc": "exit 9\n" });
+  const ended = await run({ agent: "acp:echo Broken >&2; exit 7", review: false });
+  expect(ended).toMatchObject(failedWith("ended with code 7. Broken"));
+});
+
+test("settings of the user's that cannot be merged fail the run by name", async () => {
+  const { run, env, root } = await makeLibrary();
+  writeFileSync(`${root}/codex-acp`, "#!/bin/sh\n", { mode: 0o755 });
+  Object.assign(env, { PATH: `${root}:${env.PATH}`, CODEX_CONFIG: "model=m" });
+  const ended = await run({ agent: "codex", review: false });
+  expect(ended).toMatchObject(failedWith("codex: CODEX_CONFIG is not a JSON object"));
 });
 
 needs("bubblewrap").test("in the sandbox it keeps its own folder, and no other", async () => {

@@ -19,18 +19,30 @@ const AUTH_REQUIRED = -32000;
 export function acpAgent(name: string, env: Environment): OutsideAgent {
   const preset = presetOf(name);
   return {
+    hasOwnSandbox: preset.hasOwnSandbox,
     async takeTurn(turn) {
-      const program = await AgentProcess.start(preset, turn.shell, env);
-      try {
-        const ending = await untilAborted(turn.signal, talk(program, preset, turn));
-        if (ending.kind !== "failure") return ending;
-        return { ...ending, failure: attributed(ending.failure, name, preset) };
-      } finally {
-        await program.hangUp(turn.signal.aborted ? EXIT_AT_STOP_MS : EXIT_MS);
-        await turn.endProcesses();
-      }
+      const ending = await runProgram(preset, turn, env).finally(() => turn.endProcesses());
+      if (ending.kind !== "failure") return ending;
+      return failed(attributed(ending.failure, name, preset));
     },
   };
+}
+
+async function runProgram(
+  preset: Preset,
+  turn: OutsideTurn,
+  env: Environment,
+): Promise<TurnEnding> {
+  let program: AgentProcess | undefined;
+  try {
+    program = await AgentProcess.start(preset, turn.shell, env);
+    return await untilAborted(turn.signal, talk(program, preset, turn));
+  } catch (error) {
+    if (error instanceof MusterError) return failed({ kind: "fatal", message: error.message });
+    throw error;
+  } finally {
+    await program?.hangUp(turn.signal.aborted ? EXIT_AT_STOP_MS : EXIT_MS);
+  }
 }
 
 async function talk(program: AgentProcess, preset: Preset, turn: OutsideTurn): Promise<TurnEnding> {
@@ -53,7 +65,7 @@ async function talk(program: AgentProcess, preset: Preset, turn: OutsideTurn): P
     return { kind: "cut-short" };
   } catch (error) {
     if (error instanceof RequestError) return failed(failureOfRequest(error, now()));
-    if (error instanceof MusterError) return failed({ kind: "fatal", message: error.message });
+    if (error instanceof MusterError) throw error;
     const how = (await program.hangUp(EXIT_AT_STOP_MS)) ?? `broke off (${messageOf(error)})`;
     const failure = failureIn(`It ${how}. ${program.lastWords}`, now());
     if (failure.kind === "auth" || failure.kind === "rate-limit") return failed(failure);

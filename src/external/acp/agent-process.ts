@@ -1,11 +1,10 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
-import { existsSync } from "node:fs";
 import { Readable, Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ndJsonStream, type Stream } from "@agentclientprotocol/sdk";
 import type { Environment } from "../../environment.ts";
 import type { Shell } from "../../shell/shell.ts";
-import type { Preset } from "./presets.ts";
+import { ownPathsOf, type Preset } from "./presets.ts";
 
 const KEPT_CHARACTERS = 1000;
 
@@ -33,11 +32,11 @@ export class AgentProcess {
   }
 
   static async start(preset: Preset, shell: Shell, own: Environment): Promise<AgentProcess> {
-    const { folders, files, variables, passEnv } = preset;
-    const writable = [...(folders?.(own) ?? []), ...(files?.(own) ?? []).filter(existsSync)];
+    const { variables, passEnv } = preset;
+    const writable = ownPathsOf(preset, own);
     const { argv, env, cwd } = await shell.launchOf({ argv: preset.argv, writable, passEnv });
     const [program, ...args] = argv;
-    const options = { cwd, env: { ...env, ...variables }, detached: true };
+    const options = { cwd, env: { ...env, ...variables?.(env) }, detached: true };
     return new AgentProcess(spawn(program, args, options));
   }
 

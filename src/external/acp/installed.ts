@@ -9,7 +9,8 @@ import { PRESETS, type Preset } from "./presets.ts";
 export function presetOf(name: string): Preset {
   if (isPreset(name)) return PRESETS[name];
   const command = name.slice("acp:".length).trim();
-  if (command !== "") return { argv: ["bash", "-c", command] };
+  // Bash reads ~/.bashrc when its input is a socket, as a pipe from Node is.
+  if (command !== "") return { argv: ["bash", "--norc", "-c", command] };
   throw new MusterError("input", 'acp: needs a command, as in --agent "acp:my-agent --acp".');
 }
 

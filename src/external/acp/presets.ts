@@ -1,8 +1,11 @@
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import type { Environment } from "../../environment.ts";
+import { MusterError } from "../../errors.ts";
 import type { PresetName } from "../../settings/agent-names.ts";
 import type { Argv } from "../../shell/shell.ts";
+import { jsonOf } from "../json.ts";
 
 /** How to run one agent over ACP, and where it departs from the others. */
 export interface Preset {
@@ -13,8 +16,8 @@ export interface Preset {
   login?: string;
   /** The session mode in which it asks before it acts. */
   mode?: string;
-  /** Added to its environment. */
-  variables?: Record<string, string>;
+  /** What is added to the environment that it would get. */
+  variables?(env: Environment): Record<string, string>;
   /** Its own keys, which would otherwise be withheld. */
   passEnv?: readonly string[];
   /** Folders that hold its login, settings and conversations. A missing one is made. */
@@ -25,6 +28,19 @@ export interface Preset {
   cost?: "process" | "conversation";
   /** It reports a failed model call as text, and an ordinary end of turn that has no usage. */
   failsWithoutUsage?: boolean;
+  hasOwnSandbox?: boolean;
+}
+
+/** What it may write besides its workspace. */
+export function ownPathsOf({ folders, files }: Preset, env: Environment): string[] {
+  return [...(folders?.(env) ?? []), ...(files?.(env) ?? []).filter(existsSync)];
+}
+
+/** The settings that the user gives an agent in a variable. */
+function settingsIn(env: Environment, name: string): object {
+  const value = jsonOf(env[name]?.trim() || "{}");
+  if (typeof value === "object" && value !== null && !Array.isArray(value)) return value;
+  throw new MusterError("input", `${name} is not a JSON object. Mend it or unset it, and resume.`);
 }
 
 function inHome(env: Environment, path: string): string {
@@ -38,7 +54,7 @@ export const PRESETS: Record<PresetName, Preset> = {
     login: "claude /login",
     mode: "default",
     // Suggestions are model calls that nobody would see.
-    variables: { CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION: "false" },
+    variables: () => ({ CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION: "false" }),
     passEnv: ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"],
     folders: (env) => [env.CLAUDE_CONFIG_DIR || inHome(env, ".claude")],
     files: (env) => [inHome(env, ".claude.json")],
@@ -48,22 +64,26 @@ export const PRESETS: Record<PresetName, Preset> = {
     argv: ["codex-acp"],
     install: "npm install -g @agentclientprotocol/codex-acp",
     login: "codex login",
-    variables: {
+    variables: (env) => ({
       // In its default mode a model of its own grants permissions.
       INITIAL_AGENT_MODE: "read-only",
       // A login shell resets the PATH, which has `muster task` on it.
-      CODEX_CONFIG: JSON.stringify({ allow_login_shell: false }),
+      CODEX_CONFIG: JSON.stringify({
+        ...settingsIn(env, "CODEX_CONFIG"),
+        allow_login_shell: false,
+      }),
       NO_BROWSER: "1",
-    },
+    }),
     passEnv: ["OPENAI_API_KEY", "CODEX_API_KEY"],
     folders: (env) => [env.CODEX_HOME || inHome(env, ".codex")],
     failsWithoutUsage: true,
+    hasOwnSandbox: true,
   },
   gemini: {
     argv: ["gemini", "--acp"],
     install: "npm install -g @google/gemini-cli",
     login: "gemini",
-    variables: { GEMINI_CLI_TRUST_WORKSPACE: "true" },
+    variables: () => ({ GEMINI_CLI_TRUST_WORKSPACE: "true" }),
     passEnv: ["GEMINI_API_KEY", "GOOGLE_API_KEY"],
     folders: (env) => [inHome(env, ".gemini")],
   },
@@ -71,8 +91,15 @@ export const PRESETS: Record<PresetName, Preset> = {
     argv: ["opencode", "acp"],
     install: "npm install -g opencode-ai",
     login: "opencode auth login",
-    // By default it asks about neither.
-    variables: { OPENCODE_PERMISSION: JSON.stringify({ bash: "ask", edit: "ask" }) },
+    // By default it asks about neither. Its last matching rule wins, so the user's follow these,
+    // whose stars keep them apart from any of the user's with the same name.
+    variables: (env) => ({
+      OPENCODE_PERMISSION: JSON.stringify({
+        "bash*": "ask",
+        "edit*": "ask",
+        ...settingsIn(env, "OPENCODE_PERMISSION"),
+      }),
+    }),
     passEnv: ["ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY", "OPENCODE_API_KEY"],
     folders: (env) =>
       [

@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { OutsideAgent, OutsideTurn, TurnEnding } from "../../engine/outside-agent.ts";
@@ -6,7 +5,7 @@ import type { Environment } from "../../environment.ts";
 import { MusterError } from "../../errors.ts";
 import type { Launch } from "../../shell/shell.ts";
 import { clip, paragraphs } from "../../text.ts";
-import { PRESETS } from "../acp/presets.ts";
+import { ownPathsOf, PRESETS } from "../acp/presets.ts";
 import type { HookAgent } from "../panes/hook-events.ts";
 import { paneVariables } from "../panes/naming.ts";
 import { hookCommand, listenForHooks } from "./hook-socket.ts";
@@ -34,6 +33,7 @@ interface Setting {
 export function paneAgent(name: string, env: Environment): OutsideAgent {
   const program = programOf(name);
   return {
+    hasOwnSandbox: PRESETS[program].hasOwnSandbox,
     async takeTurn(turn) {
       try {
         return await takeTurn({ program, env, turn, stored: new TaskPane(turn, program) });
@@ -86,11 +86,11 @@ async function launchOf(setting: Setting, conversation: string | undefined): Pro
   const folder = stored.sharedFolder;
   const prompt = await asArgument(turn.prompt(conversation !== undefined), folder);
   const hook = hookCommand(stored.hookSocket);
-  const { folders, files, passEnv } = PRESETS[program];
+  const preset = PRESETS[program];
   const launch = await turn.shell.launchOf({
     argv: COMMAND_LINES[program]({ prompt, conversation, hook, folder }),
-    writable: [folder, ...(folders?.(env) ?? []), ...(files?.(env) ?? []).filter(existsSync)],
-    passEnv,
+    writable: [folder, ...ownPathsOf(preset, env)],
+    passEnv: preset.passEnv,
   });
   const variables = {
     // The user's own `muster hook` then speaks of the same pane, and raises no second decision.
