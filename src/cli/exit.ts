@@ -4,6 +4,7 @@ import { codeOf, MusterError, messageOf } from "../errors.ts";
 import type { RunStatus } from "../views/views.ts";
 import type { Output } from "./terminal/output.ts";
 import { printable } from "./terminal/printable.ts";
+import { wrap } from "./terminal/wrap.ts";
 
 export const EXIT = { ok: 0, failed: 1, usage: 2, limited: 3, waiting: 4, interrupted: 130 };
 
@@ -25,7 +26,8 @@ function explain(error: unknown): string {
 
 /** Prints the error as one message, and gives the exit code that goes with it. */
 export function reportError(error: unknown, stderr: Output, env: Environment): number {
-  stderr.lines([`${stderr.style.red("muster:")} ${printable(explain(error))}`]);
+  const message = `${stderr.style.red("muster:")} ${printable(explain(error))}`;
+  stderr.lines(message.split("\n").flatMap((line) => wrap("", line, stderr)));
   if (env.MUSTER_DEBUG === "1") {
     stderr.lines([printable(inspect(error))]);
   }

@@ -6,7 +6,7 @@ import { renderOutcome } from "../../src/cli/render/outcome.ts";
 import { renderPatch } from "../../src/cli/render/patch.ts";
 import { renderRun } from "../../src/cli/render/run.ts";
 import { cost, duration, tokens } from "../../src/views/quantities.ts";
-import { decision, event, page, RECEIPT, run, task, USAGE } from "./views.ts";
+import { decision, event, page, RECEIPT, run, task, terminal, USAGE } from "./views.ts";
 
 const outcome = (more) => renderOutcome(run(more), page()).join("\n");
 const size = { files: 2, added: 10, removed: 1 };
@@ -48,6 +48,27 @@ test("a failed run names its kept work as unchecked, and shows no older receipt"
 test("a waiting run shows each decision with the command that answers it", () => {
   const text = outcome({ status: "waiting", decisions: [decision()] });
   expect(text).toMatch(/Which zone\?\n +- UTC \(recommended\)\n +- local\n +muster answer d7/);
+});
+
+test("the command that answers a permission consents to nothing if it is pasted as it is", () => {
+  const decisions = [decision({ kind: "permission", options: ["allow", "deny"] })];
+  expect(outcome({ status: "waiting", decisions })).toContain('muster answer d7 "..."\n');
+});
+
+test("on a terminal, prose is broken between words, and a command to allow is left whole", () => {
+  const text = "seventeen-letters ".repeat(12).trim();
+  const view = run({
+    ...done({ ...RECEIPT, reason: text }),
+    report: text,
+    decisions: [decision({ text, options: [text] }), decision({ kind: "permission", text })],
+  });
+  const rows = [
+    ...renderOutcome(view, terminal()),
+    ...trailLine(event({ kind: "notice", text }), terminal()).split("\n"),
+    ...renderEvent(event({ kind: "reply", text: `${text}\n${text}` }), terminal()),
+  ];
+  expect(rows.filter((row) => row.length > 80)).toEqual([`  ${text}`]);
+  expect(rows.join("\n").match(/seventeen-letters/g)).toHaveLength(8 * 12);
 });
 
 test("the opening says when checks were inferred, and when there are none", () => {

@@ -1,9 +1,14 @@
 import { Writable } from "node:stream";
+import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { reportError } from "../../src/cli/exit.ts";
 import { LiveRegion } from "../../src/cli/terminal/live-region.ts";
 import { Output } from "../../src/cli/terminal/output.ts";
 import { printable, printableJson } from "../../src/cli/terminal/printable.ts";
 import { cut, widthOf } from "../../src/cli/terminal/width.ts";
+import { wrap } from "../../src/cli/terminal/wrap.ts";
+import { MusterError } from "../../src/errors.ts";
+import { page, terminal } from "./views.ts";
 
 function screen(env, { isTTY = true, code } = {}) {
   const written = [];
@@ -24,6 +29,33 @@ test("wide characters take two columns, and are never cut in half", () => {
   expect(["abc", "日本", "👩‍👩‍👧", "e\u0301", "✓"].map(widthOf)).toEqual([3, 4, 2, 1, 1]);
   expect([cut("日本語です", 6), cut("日本語", 6)]).toEqual(["日本…", "日本語"]);
   expect(cut("日".repeat(1_000_000), 5)).toBe("日日…");
+});
+
+test("a long line goes on under its first word, whatever its colours, and only on a terminal", () => {
+  const { red } = screen({}).output.style;
+  const item = `${red("✗")} one two three four five six seven`;
+  expect(wrap(red("Label "), item, terminal(31))).toEqual([
+    `${red("Label ")}${red("✗")} one two three four five`,
+    "        six seven",
+  ]);
+  expect(wrap("Label ", item, page(31))).toEqual([`Label ${item}`]);
+});
+
+test("wrapping keeps every word whole, and only a word that cannot fit passes the edge", () => {
+  const words = fc.array(fc.stringMatching(/^[a-z]{1,30}$/), { minLength: 1, size: "+1" });
+  const keepsWords = (list, columns) => {
+    const rows = wrap("  ", list.join(" "), terminal(columns)).map((row) => [row, row.trim()]);
+    expect(rows.map(([, text]) => text).join(" ")).toBe(list.join(" "));
+    expect(rows.filter(([row, text]) => row.length > columns && text.includes(" "))).toEqual([]);
+  };
+  fc.assert(fc.property(words, fc.integer({ min: 1, max: 100 }), keepsWords), { seed: 1 });
+});
+
+test("an error is broken between words on a terminal", async () => {
+  const { output, written } = screen({ NO_COLOR: "1" });
+  reportError(new MusterError("input", `${"a".repeat(70)} mistake\n- a way out`), output, {});
+  await output.flush();
+  expect(written).toEqual([`muster: ${"a".repeat(70)}\nmistake\n- a way out\n`]);
 });
 
 test("a command's colours are dropped, and its other escapes are spelled out", () => {

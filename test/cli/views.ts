@@ -1,6 +1,7 @@
 import { styleOf } from "../../src/cli/terminal/style.ts";
 
-export const page = (columns = 80) => ({ style: styleOf(false), columns });
+export const page = (columns = 80) => ({ style: styleOf(false), columns, isTerminal: false });
+export const terminal = (columns = 80) => ({ ...page(columns), isTerminal: true });
 
 export const USAGE = { input: 12_000, output: 345, cacheRead: 0, cacheWrite: 0, usd: 0.25 };
 

@@ -1,6 +1,7 @@
 import type { DecisionView } from "../../views/views.ts";
 import { linesOf, oneLine, revealed } from "../terminal/printable.ts";
 import type { Page } from "../terminal/style.ts";
+import { wrap } from "../terminal/wrap.ts";
 import { paragraphs } from "./fields.ts";
 
 type Linked = DecisionView & { link?: string };
@@ -8,7 +9,7 @@ type Linked = DecisionView & { link?: string };
 /** `bullet` marks each option, and `footer` says how to answer. */
 function renderDecision(
   decision: DecisionView,
-  { style }: Page,
+  page: Page,
   bullet: (index: number) => string,
   ...footer: string[]
 ): string[] {
@@ -24,16 +25,18 @@ function renderDecision(
   }
   // A person may allow a command on the strength of this text, so none of it is dropped.
   const body = [...linesOf(revealed(text.replaceAll("\r\n", "\n"))), ...choices];
+  // A line break in a command would read as the start of another.
+  const rowsOf = (line: string): string[] =>
+    kind === "permission" ? [`  ${line}`] : wrap("  ", line, page);
   return [
-    `${style.yellow(`? ${id}`)}  ${kind} from ${source}${addressee}`,
-    ...[...body, ...footer].map((line) => `  ${line}`),
+    `${page.style.yellow(`? ${id}`)}  ${kind} from ${source}${addressee}`,
+    ...[...body, ...footer].flatMap((line) => line && rowsOf(line)),
   ];
 }
 
 export function renderDecisions(decisions: Linked[], page: Page): string[] {
   const rendered = decisions.map((decision) => {
-    const answer = decision.kind === "permission" ? "allow|deny" : '"..."';
-    const command = page.style.cyan(`muster answer ${decision.id} ${answer}`);
+    const command = page.style.cyan(`muster answer ${decision.id} "..."`);
     const link = decision.link ? [`or on the web: ${oneLine(decision.link)}`] : [];
     return renderDecision(decision, page, () => "-", command, ...link);
   });

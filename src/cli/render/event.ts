@@ -4,6 +4,7 @@ import type { RunView } from "../../views/views.ts";
 import { linesOf, oneLine } from "../terminal/printable.ts";
 import type { Page, Tone } from "../terminal/style.ts";
 import { cut, widthOf } from "../terminal/width.ts";
+import { wrap } from "../terminal/wrap.ts";
 import { MARKS } from "./marks.ts";
 
 /**
@@ -128,22 +129,26 @@ function prefixOf(event: RunEvent): string {
 }
 
 /** One line, cut to the page unless it is something that the person has to read. */
-export function trailLine(event: RunEvent, { style, columns }: Page): string {
+export function trailLine(event: RunEvent, page: Page): string {
+  const { style, columns } = page;
   const [tone, headline] = wordingOf(event);
   const prefix = prefixOf(event);
   const text = oneLine(headline);
-  const isWhole = event.kind === "notice" || event.kind === "decision-opened";
+  if (event.kind === "notice" || event.kind === "decision-opened") {
+    return wrap(style.dim(prefix), style[tone](text), page).join("\n");
+  }
   const room = Math.max(20, columns - widthOf(prefix));
-  return style.dim(prefix) + style[tone](isWhole ? text : cut(text, room));
+  return style.dim(prefix) + style[tone](cut(text, room));
 }
 
 /** All that the event holds. */
-export function renderEvent(event: RunEvent, { style }: Page): string[] {
+export function renderEvent(event: RunEvent, page: Page): string[] {
+  const { style } = page;
   const [tone, headline, body = ""] = wordingOf(event);
   const [first = "", ...rest] = linesOf(headline.trimStart());
   const below = [...rest.map(style[tone]), ...linesOf(body).map(style.dim)];
   return [
-    style.dim(prefixOf(event)) + style[tone](first),
-    ...below.map((line) => line && `${" ".repeat(12)}${line}`),
+    ...wrap(style.dim(prefixOf(event)), style[tone](first), page),
+    ...below.flatMap((line) => line && wrap(" ".repeat(12), line, page)),
   ];
 }

@@ -1,12 +1,15 @@
 import type { Page } from "../terminal/style.ts";
+import { wrap } from "../terminal/wrap.ts";
 
 /** A label and its lines, which are already printable. With no lines it is left out. */
 export type Field = [label: string, lines: string[]];
 
-export function renderFields(fields: Field[], { style }: Page): string[] {
+export function renderFields(fields: Field[], page: Page): string[] {
   const width = Math.max(8, ...fields.map(([label]) => label.length)) + 2;
   return fields.flatMap(([label, lines]) =>
-    lines.map((line, index) => `  ${style.dim((index === 0 ? label : "").padEnd(width))}${line}`),
+    lines.flatMap((line, index) =>
+      wrap(`  ${page.style.dim((index === 0 ? label : "").padEnd(width))}`, line, page),
+    ),
   );
 }
 

@@ -10,6 +10,7 @@ import {
 import type { RunStatus, RunView } from "../../views/views.ts";
 import { linesOf, oneLine } from "../terminal/printable.ts";
 import type { Page } from "../terminal/style.ts";
+import { wrap } from "../terminal/wrap.ts";
 import { renderDecisions } from "./decisions.ts";
 import { type Field, paragraphs, renderFields } from "./fields.ts";
 import { MARKS } from "./marks.ts";
@@ -117,7 +118,7 @@ export function renderResult(run: RunView, page: Page, more: Field[] = []): stri
   ];
   return paragraphs(
     [page.style[tone](page.style.bold(`${sign} Run ${run.run} ${HEADLINES[run.status]}`))],
-    linesOf(run.report ?? "").map((line) => line && `  ${line}`),
+    linesOf(run.report ?? "").flatMap((line) => line && wrap("  ", line, page)),
     renderDecisions(run.decisions, page),
     renderFields(fields, page),
   );

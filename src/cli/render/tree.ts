@@ -94,8 +94,12 @@ function totalOf({ run, progress, usage, limits, elapsedMs, decisions }: RunView
 }
 
 /** The live view: the tree, and a line of totals. */
-export function renderProgress(run: RunView, { style, columns }: Page, frame: Frame): string[] {
-  const page = { style, columns: columns - 1 };
+export function renderProgress(
+  run: RunView,
+  { style, columns, isTerminal }: Page,
+  frame: Frame,
+): string[] {
+  const page = { style, isTerminal, columns: columns - 1 };
   return [
     ...renderTree(run.tasks, page, { ...frame, rows: frame.rows - 1 }),
     style.bold(cut(totalOf(run), page.columns)),

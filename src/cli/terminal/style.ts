@@ -14,6 +14,7 @@ export type Style = Record<Tone, (text: string) => string>;
 export interface Page {
   readonly style: Style;
   readonly columns: number;
+  readonly isTerminal: boolean;
 }
 
 export function styleOf(coloured: boolean): Style {
