@@ -6,7 +6,8 @@ import { type FrontMatter, KEYS } from "./front-matter.ts";
 import { plainKey } from "./typed-yaml.ts";
 
 const DELEGATING = ["delegate", "collect", "stop"];
-const TALKING = ["send", "ask"];
+/** These only put words before a parent or a person, and Claude Code's files never list them. */
+const TALKING = ["send", "ask", "remember"];
 const CHANGING = ["bash", "write", "edit"];
 const ALL_TOOLS = ["read", ...CHANGING, ...DELEGATING, ...TALKING];
 const SEARCHING = ["grep", "glob", "ls"];

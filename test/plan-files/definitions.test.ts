@@ -36,12 +36,13 @@ test.each([
 });
 
 test.each([
-  ["tools: Read, Grep, Glob", "read bash send ask", true],
-  ["tools:\n  - Read\n  - MultiEdit\n  - mcp__db__query", "read edit send ask", false],
-  ["tools: Bash(git diff:*), Agent(a, b)", "bash delegate collect stop send ask", false],
-  ["tools: []", "send ask", true],
-  ["disallowedTools: Write, Edit, Task", "read bash send ask", false],
-  ["tools: Read, Grep\ndisallowedTools: Bash", "read send ask", true],
+  ["tools: Read, Grep, Glob", "read bash send ask remember", true],
+  ["tools:\n  - Read\n  - MultiEdit\n  - mcp__db__query", "read edit send ask remember", false],
+  ["tools: Bash(git diff:*), Agent(a, b)", "bash delegate collect stop send ask remember", false],
+  ["tools: Read\ndisallowedTools: Remember", "read send ask", true],
+  ["tools: []", "send ask remember", true],
+  ["disallowedTools: Write, Edit, Task", "read bash send ask remember", false],
+  ["tools: Read, Grep\ndisallowedTools: Bash", "read send ask remember", true],
 ])("%j gives %s", async (fields, tools, readOnly) => {
   expect(await one(fields)).toMatchObject({ tools: tools.split(" "), readOnly });
 });
