@@ -46,11 +46,11 @@ export const COMMANDS: readonly Declaration[] = [
     load: () => import("./commands/resume.ts"),
   },
   {
-    usage: "send <TASK> <TEXT>",
+    usage: "send <TASK> <TEXT...>",
     group: "Work",
     summary: "send a message to a task's worker",
     details:
-      "The worker reads the message at its next step. Sent to the root of a done run, it asks for changes. With -, the text is read from stdin.",
+      "The worker reads the message at its next step. A run's id stands for its root. Sent to the root of a done run, it asks for changes. With -, the text is read from stdin.",
     options: {
       "--follow": "stay and follow the run",
       "--effort <level>": "reasoning effort for this message: low, medium, high, xhigh or max",
@@ -148,18 +148,18 @@ export const COMMANDS: readonly Declaration[] = [
   {
     usage: "statusline",
     group: "Look",
-    summary: "print one line for a prompt or a status bar",
+    summary: "print a line for a prompt or status bar",
     details:
       "Print who is waited on in this checkout, or in the folder that Claude Code names on stdin. Outside a repository, print nothing.",
     examples: ["muster statusline"],
     load: () => import("./commands/statusline.ts"),
   },
   {
-    usage: "rules [add|accept|remove] [TEXT|ID...]",
+    usage: "rules [ACTION] [TEXT...]",
     group: "Decide",
     summary: "list and accept remembered house rules",
     details:
-      "Agents propose rules with their remember tool. An accepted rule is in the brief of every later run in this checkout.",
+      "List the rules, or change them with add TEXT, accept ID or remove ID. Agents propose rules with their remember tool. An accepted rule is in the brief of every later run in this checkout.",
     examples: [
       "muster rules",
       "muster rules accept r3",
@@ -193,11 +193,11 @@ export const COMMANDS: readonly Declaration[] = [
     load: () => import("./commands/watch.ts"),
   },
   {
-    usage: "hooks <install|remove> <claude|codex>",
+    usage: "hooks <ACTION> <AGENT>",
     group: "Panes",
-    summary: "add Muster's hooks to an agent, or remove them",
+    summary: "install or remove an agent's hooks",
     details:
-      "Change your own settings for Claude Code or Codex, so that it reports to Muster when it waits for you. Your other settings and hooks stay.",
+      "ACTION is install or remove, and AGENT is claude or codex. This changes your own settings for that agent, so that it reports to Muster when it waits for you. Your other settings and hooks stay.",
     examples: ["muster hooks install claude", "muster hooks remove codex"],
     load: () => import("./commands/hooks.ts"),
   },
@@ -218,11 +218,11 @@ export const COMMANDS: readonly Declaration[] = [
     load: () => import("./commands/report.ts"),
   },
   {
-    usage: "hook <claude|codex> [JSON]",
+    usage: "hook <AGENT> [JSON]",
     group: "Panes",
     summary: "take an event from an agent's hook",
     details:
-      "Read one hook event of Claude Code or Codex, from stdin or as JSON, and report the agent's state. It prints nothing and always exits 0. `muster hooks install` sets it up.",
+      "Read one hook event of claude or codex, from stdin or as JSON, and report the agent's state. It prints nothing and always exits 0. `muster hooks install` sets it up.",
     examples: ["muster hook claude < event.json"],
     load: () => import("./commands/hook.ts"),
   },
@@ -289,8 +289,9 @@ export const COMMANDS: readonly Declaration[] = [
     usage: "gc",
     group: "Set up",
     summary: "free disk space",
-    details: "Remove the files of runs that have ended. Records, branches and kept work stay.",
-    options: { "--older-than <duration>": "only runs that ended this long ago (default: 7d)" },
+    details:
+      "Remove the files of runs that have ended, and old caches. Records, branches and kept work stay.",
+    options: { "--older-than <duration>": "only what is at least this old (default: 7d)" },
     examples: ["muster gc", "muster gc --older-than 12h"],
     load: () => import("./commands/gc.ts"),
   },

@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import * as z from "zod";
 import type { Engine } from "../engine/engine.ts";
@@ -7,8 +8,15 @@ import { noteTrouble } from "../plan/trouble.ts";
 import type { Run } from "../records/run.ts";
 import { hasLanded, ROOT, type Task } from "../records/task.ts";
 import { durationMs } from "../settings/duration.ts";
+import { codeCacheOf } from "../settings/home.ts";
 import type { Freed } from "../views/api.ts";
-import { removeAll, removeEvenIfReadOnly, sizeOf } from "../workspace/disk.ts";
+import {
+  removeAll,
+  removeEvenIfReadOnly,
+  sizeOf,
+  statOf,
+  unlessMissing,
+} from "../workspace/disk.ts";
 import type { RunRepository } from "../workspace/repository.ts";
 import { pruneSetupCache } from "../workspace/setup-cache.ts";
 import { operation } from "./context.ts";
@@ -21,6 +29,7 @@ export const gc = operation(
     const { engine, home } = context;
     const ageMs = durationMs(olderThan);
     const freed: Freed = { bytes: await pruneSetupCache(setupCacheOf(home), ageMs), runs: [] };
+    freed.bytes += await pruneFiles(codeCacheOf(home), engine.clock.now() - ageMs);
     const isInUse = new Map<string, boolean>();
     for (const run of await engine.store.read((reader) => reader.runs(null))) {
       const root = await engine.store.read((reader) => reader.findTask(run.id, ROOT));
@@ -46,6 +55,18 @@ export const gc = operation(
   },
 );
 
+/** Removes the files below `folder` that were last written by then. Gives the bytes freed. */
+async function pruneFiles(folder: string, writtenBy: number): Promise<number> {
+  let freed = 0;
+  for (const name of (await unlessMissing(readdir(folder, { recursive: true }))) ?? []) {
+    const stats = await statOf(join(folder, name));
+    if (!stats?.isFile() || stats.mtimeMs > writtenBy) continue;
+    await removeAll(join(folder, name));
+    freed += stats.size;
+  }
+  return freed;
+}
+
 /** The run's git directory stays, since a resume starts from it. Gives the bytes freed. */
 async function clear(engine: Engine, run: Run): Promise<number> {
   const folder = engine.folderOf(run);
@@ -68,15 +89,8 @@ async function clear(engine: Engine, run: Run): Promise<number> {
 /** Work is never deleted before it is on a ref, not even what a person added to a workspace. */
 async function isSaved(repository: RunRepository, task: Task): Promise<boolean> {
   const copy = repository.copy(`work/${task.id}`);
-  if (
-    hasLanded(task) ||
-    task.readOnly ||
-    task.files?.workspace !== "ready" ||
-    !(await copy.exists())
-  )
-    return true;
-  return (
-    (await copy.snapshot().catch(() => undefined)) ===
-    (await repository.treeOf(task.files.snapshot))
-  );
+  if (hasLanded(task) || task.readOnly || task.files?.workspace !== "ready") return true;
+  if (!(await copy.exists())) return true;
+  const tree = await copy.snapshot().catch(() => undefined);
+  return tree === (await repository.treeOf(task.files.snapshot));
 }

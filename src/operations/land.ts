@@ -15,14 +15,10 @@ export const land = operation(
     const { engine, run } = found.remote
       ? await inCheckout(context, found, found.remote.url)
       : { ...context, run: found };
-    if (input.pr)
-      return {
-        run: run.id,
-        commit: null,
-        onto: null,
-        rechecked: false,
-        pr: await proposeRun(engine, run.id),
-      };
+    if (input.pr) {
+      const pr = await proposeRun(engine, run.id);
+      return { run: run.id, commit: null, onto: null, rechecked: false, pr };
+    }
     const root = await taskOf(context, run, ROOT);
     if (!hasLanded(root)) {
       const text = `Run ${run.id} is not done, and only checked work lands. See \`muster status ${run.id}\`.`;

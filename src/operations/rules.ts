@@ -26,8 +26,11 @@ export const rules = operation(input, async (context, { add, accept, remove }) =
     };
     if (accept !== undefined) await writer.saveRule({ ...find(accept), accepted: true });
     if (remove !== undefined) await writer.removeRule(find(remove).id);
-    if (add !== undefined)
-      await writer.addRule({ checkout, text: add, accepted: true, from: null });
+    if (add !== undefined) {
+      const same = (await writer.rules(checkout)).find(({ text }) => text === add);
+      if (same !== undefined) await writer.saveRule({ ...same, accepted: true });
+      else await writer.addRule({ checkout, text: add, accepted: true, from: null });
+    }
     return writer.rules(checkout);
   });
 });

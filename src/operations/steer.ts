@@ -38,11 +38,9 @@ export const resume = operation(
 
 async function getReady(context: Context, run: Run): Promise<void> {
   await finishClosing(context.engine, run.id, context.signal);
-  if (run.remote !== undefined)
-    await (await import("./remote-runs.ts")).sendFromOrigin(
-      context,
-      await findRun(context, run.id),
-    );
+  if (run.remote === undefined) return;
+  const { sendFromOrigin } = await import("./remote-runs.ts");
+  await sendFromOrigin(context, await findRun(context, run.id));
 }
 
 function changeableOnResume(settings: Partial<Settings>): Partial<Settings> {
@@ -59,7 +57,7 @@ export const send = operation(
   z.object({ task: name, text: written("message"), effort: z.enum(EFFORTS).optional(), detach }),
   async (context, input) => {
     const { engine, supervisors } = context;
-    const { run, task } = await findTask(context, input.task);
+    const { run, task } = await findTarget(context, input.task);
     const terms = await engine.store.termsOf(run);
     // While a supervisor is alive, it is that one's keys that count.
     if ((await viewOf(context, run.id)).status !== "running") await requireModels(context, terms);

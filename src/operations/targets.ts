@@ -42,13 +42,20 @@ export async function findTarget(
   context: Context,
   name: string | undefined,
 ): Promise<Target & { isRun: boolean }> {
+  if (name === undefined) return { ...(await findTask(context, ROOT)), isRun: true };
   const { store } = context.engine;
-  const run =
-    name === undefined
-      ? await findRun(context, name)
-      : await store.read((r) => r.findRun(runIdIn(name)));
-  if (run !== undefined) return { run, task: await taskOf(context, run, ROOT), isRun: true };
-  return { ...(await findTask(context, name ?? ROOT)), isRun: false };
+  const named = await store.read((reader) => reader.findRun(runIdIn(name)));
+  if (named) return { run: named, task: await taskOf(context, named, ROOT), isRun: true };
+  if (name.includes("/")) return { ...(await findTask(context, name)), isRun: false };
+  const run = await findRun(context, undefined);
+  const task = await store.read((reader) => reader.findTask(run.id, name));
+  if (task !== undefined) return { run, task, isRun: false };
+  const quoted = JSON.stringify(name);
+  throw new MusterError(
+    "input",
+    `There is no run ${quoted}, and run ${run.id} has no task ${quoted}. ` +
+      `\`muster status\` lists the runs, and \`muster status ${run.id}\` its tasks.`,
+  );
 }
 
 export async function taskOf(context: Context, run: Run, id: string): Promise<Task> {

@@ -193,7 +193,8 @@ const TABLE: Table = {
   },
   agent: {
     flag: "--agent <name>",
-    description: "the agent that does the work (default: the built-in one)",
+    description:
+      "who does the work: a definition, claude, codex, gemini, opencode, acp:COMMAND or pane:NAME (default: the built-in agent)",
     onResume: true,
   },
   review_agent: {

@@ -14,6 +14,11 @@ export function storeFileOf(home: string): string {
   return join(home, "store.db");
 }
 
+/** Where Node keeps Muster's compiled code, from version 22. */
+export function codeCacheOf(home: string): string {
+  return join(home, "cache", "code");
+}
+
 export function userSettingsFile(env: Environment): string {
   return join(xdgFolder(env.XDG_CONFIG_HOME, ".config", env), "muster", SETTINGS_FILE);
 }

@@ -11,11 +11,18 @@ export async function readUserFile(file: string, maxBytes: number): Promise<stri
     const text = new TextDecoder("utf-8", { fatal: true }).decode(await readFile(file));
     return text.replace(/\r\n?/g, "\n");
   } catch (cause) {
-    const isEncoding = codeOf(cause) === "ERR_ENCODING_INVALID_ENCODED_DATA";
-    const text = isEncoding
-      ? `${file} is not UTF-8 text. Save it as UTF-8.`
-      : `Cannot read ${file}: ${messageOf(cause)}. Mend it or remove it.`;
-    throw new MusterError("input", text, { cause });
+    throw new MusterError("input", wordFailure(file, cause), { cause });
+  }
+}
+
+function wordFailure(file: string, cause: unknown): string {
+  switch (codeOf(cause)) {
+    case "ENOENT":
+      return `Cannot read ${file}: there is no such file. Check the path.`;
+    case "ERR_ENCODING_INVALID_ENCODED_DATA":
+      return `${file} is not UTF-8 text. Save it as UTF-8.`;
+    default:
+      return `Cannot read ${file}: ${messageOf(cause)}. Mend it or remove it.`;
   }
 }
 

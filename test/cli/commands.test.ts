@@ -13,13 +13,14 @@ async function setUp(root) {
   return { ...makeMuster(), model, flags: [...model.flags, "--check", CHECK] };
 }
 
-test("help lists every command but the hidden ones, and a command's help has examples", async () => {
+test("help fits every command but the hidden ones on a line, and a command's help has examples", async () => {
   const { muster } = makeMuster();
   const { code, stdout } = await muster(["--help"]);
   const unlisted = COMMANDS.map(({ usage }) => usage.split(" ")[0]).filter(
     (name) => !stdout.includes(`\n  ${name} `),
   );
   expect([code, unlisted]).toEqual([0, ["notify", "supervise"]]);
+  expect(stdout).not.toMatch(/^.{81}|^ {20,}\S/m);
   expect((await muster(["run", "--help"])).stdout).toMatch(
     /--check[\s\S]*Examples:\n {2}muster run/,
   );
@@ -67,26 +68,33 @@ test("a run is told in plain lines, and then listed, logged, diffed and landed",
   expect(read("greeting.txt")).toBe(content);
 });
 
-test.each(["SIGINT", "SIGTERM", "SIGHUP"])("%s leaves a run ready to resume", async (signal) => {
-  const { start, json, until, model, flags } = await setUp([inTurn(hang, greet)]);
-  const running = start(["run", "Greet", ...flags]);
-  await until("the model is called", () => model.requests.length === 1);
-  const { code, stdout } = await running.kill(signal);
-  expect([code, stdout]).toEqual([130, expect.stringMatching(/interrupted[\s\S]*muster resume/)]);
+test("SIGINT, SIGTERM and SIGHUP each leave a run ready to resume", async () => {
+  const { start, json, until, model, flags } = await setUp([inTurn(hang, hang, hang, greet)]);
+  for (const [calls, signal] of ["SIGINT", "SIGTERM", "SIGHUP"].entries()) {
+    const running = start(calls === 0 ? ["run", "Greet", ...flags, "--no-review"] : ["resume"]);
+    await until("the run is shown", () => running.output.stdout.startsWith("Run "));
+    await until("the model is called", () => model.requests.length > calls);
+    expect(await running.kill(signal), signal).toMatchObject({
+      code: 130,
+      stdout: expect.stringMatching(/interrupted[\s\S]*muster resume/),
+    });
+  }
   expect((await json(["resume"])).status).toBe("done");
 });
 
-test("a detached run is followed by wait, which exits by its state", async () => {
-  const { json, flags } = await setUp([write("draft.txt", "draft\n")]);
+test("wait follows a detached run and exits by its state, and send takes its id and bare words", async () => {
+  const { json, flags, model } = await setUp([write("draft.txt", "draft\n")]);
   const { run } = await json(["run", "Greet", ...flags, "--max-fixes", "0", "--detach"]);
   expect(await json(["wait"], 1)).toMatchObject({ run, status: "failed" });
   expect(await json(["status", run])).toMatchObject({ run, status: "failed" });
+  await json(["send", run, "say", "hello", "--follow"]);
+  expect(model.requests.at(-1).heard).toContain("say hello");
 });
 
 test("a long patch arrives whole, and a closed pipe is quiet", async () => {
   const content = "hello\n".repeat(100_000);
   const { json, muster, flags, top, env } = await setUp([write("greeting.txt", content)]);
-  await json(["run", "Greet", ...flags]);
+  await json(["run", "Greet", ...flags, "--no-review"]);
   expect((await muster(["diff"])).stdout.match(/^\+hello$/gm)).toHaveLength(100_000);
   const script = 'exec 2>&1; node "$0" diff | head -c 4; echo " $PIPESTATUS"';
   const options = { cwd: top, env, encoding: "utf8" };

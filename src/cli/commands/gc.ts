@@ -5,9 +5,8 @@ import { perform } from "../open.ts";
 
 function renderFreed(freed: Freed): string[] {
   if (freed.runs.length === 0 && freed.bytes === 0) return ["Nothing is old enough to remove."];
-  return [
-    `Freed ${bytes(freed.bytes)} from ${counted(freed.runs.length, "run")}. Records, branches and kept work stay.`,
-  ];
+  const source = freed.runs.length > 0 ? counted(freed.runs.length, "run") : "caches";
+  return [`Freed ${bytes(freed.bytes)} from ${source}. Records, branches and kept work stay.`];
 }
 
 export default function gc(

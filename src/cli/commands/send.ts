@@ -9,14 +9,14 @@ export default async function send(
   invocation: Invocation,
   options: { follow?: boolean; effort?: string },
   task: string,
-  text: string,
+  words: string[],
 ): Promise<number> {
   const { cwd, stderr } = invocation;
   const { effort } = settingsFromFlags(
     options.effort === undefined ? {} : { effort: options.effort },
     cwd,
   );
-  const input = { task, effort, text: await textOrStdin(text, "message", stderr) };
+  const input = { task, effort, text: await textOrStdin(words.join(" "), "message", stderr) };
   if (!options.follow) {
     return perform(
       invocation,
