@@ -1,4 +1,3 @@
-import * as z from "zod";
 import { EFFORTS } from "../model/model.ts";
 import {
   count,
@@ -60,12 +59,3 @@ export const KINDS: { [K in keyof Required<Settings>]: Kind<Required<Settings>[K
   land: onOrOff,
   pr: onOrOff,
 };
-
-export const settingsSchema: z.ZodType<Partial<Settings>> = z.strictObject(
-  Object.fromEntries(
-    Object.entries(KINDS).map(([key, { schema, accepts }]) => [
-      key,
-      schema.describe(accepts).optional(),
-    ]),
-  ),
-);

@@ -4,7 +4,8 @@ import { expect, test } from "vitest";
 import { durationMs } from "../../src/settings/duration.ts";
 import { defaultSettings, SETTING_FLAGS } from "../../src/settings/flags.ts";
 import { homeOf, userSettingsFile } from "../../src/settings/home.ts";
-import { KINDS, settingsSchema } from "../../src/settings/schema.ts";
+import { settingsFromValues } from "../../src/settings/layers.ts";
+import { KINDS } from "../../src/settings/schema.ts";
 
 const manual = readFileSync(new URL("../../docs/settings.md", import.meta.url), "utf8");
 
@@ -16,9 +17,9 @@ test("each key is its flag in snake case, repeats if it is a list, and is in the
   }
 });
 
-test("the schema takes the defaults, and no unknown key", () => {
-  expect(settingsSchema.parse(defaultSettings())).toEqual(defaultSettings());
-  expect(settingsSchema.safeParse({ job: 1 }).success).toBe(false);
+test("the defaults are valid settings, and an unknown key is not", () => {
+  expect(settingsFromValues(defaultSettings(), "/")).toEqual(defaultSettings());
+  expect(() => settingsFromValues({ job: 1 }, "/")).toThrow("not a setting");
 });
 
 test.each([
