@@ -4,31 +4,18 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { adoptModel, connectModel } from "../../src/model/connect.ts";
 import { callsOf, textOf } from "../../src/model/history.ts";
 import { bash, startModel, USAGE } from "../support/model-server.ts";
+import { CHAT, CLAUDE, GEMINI, GPT, MODELS, OLLAMA, ONE_CALL, ROUTER } from "./models.ts";
 import {
-  answered,
-  ask,
-  CHAT,
-  CLAUDE,
   chat,
   chatCall,
-  env,
   functionCall,
-  GEMINI,
-  GPT,
   gemini,
-  http,
-  KEY,
-  MODELS,
   messages,
-  OLLAMA,
-  ONE_CALL,
-  ROUTER,
-  request,
   responses,
-  serve,
   textBlock,
   toolBlock,
-} from "./wire.ts";
+} from "./streams.ts";
+import { answered, ask, env, http, KEY, request, serve } from "./wire.ts";
 
 const picture = { text: "a.png", image: { mediaType: "image/png", base64: "UElYRUxT" } };
 

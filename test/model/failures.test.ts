@@ -1,23 +1,7 @@
 import { describe, expect, test, vi } from "vitest";
-import {
-  CHAT,
-  CLAUDE,
-  chat,
-  frames,
-  GEMINI,
-  GPT,
-  gemini,
-  http,
-  KEY,
-  MODELS,
-  messages,
-  OLLAMA,
-  ONE_CALL,
-  ROUTER,
-  responses,
-  serve,
-  textBlock,
-} from "./wire.ts";
+import { CHAT, CLAUDE, GEMINI, GPT, MODELS, OLLAMA, ONE_CALL, ROUTER } from "./models.ts";
+import { chat, gemini, messages, responses, textBlock } from "./streams.ts";
+import { frames, http, KEY, serve } from "./wire.ts";
 
 const failureFrom = async (name, answer, options) =>
   (await (await serve(name, [answer], options)).call()).failure;

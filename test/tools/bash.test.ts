@@ -1,4 +1,6 @@
+import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
+import { until } from "../support/muster.ts";
 import { workspace } from "./setup.ts";
 
 test.each([
@@ -15,6 +17,10 @@ test.each([
 });
 
 test("a stopped command is an error", async () => {
-  const result = await workspace().call("bash", { command: "sleep 60" }, AbortSignal.timeout(50));
-  expect(result).toEqual({ text: expect.stringMatching(/stopped/), isError: true });
+  const { call, pathOf } = workspace();
+  const stop = new AbortController();
+  const result = call("bash", { command: "touch started; sleep 300" }, stop.signal);
+  await until("it has started", () => existsSync(pathOf("started")));
+  stop.abort();
+  expect(await result).toEqual({ text: expect.stringMatching(/stopped/), isError: true });
 });
