@@ -1,7 +1,7 @@
 // The real terminal interfaces of Claude Code and Codex, in tmux and in the sandbox.
 import { renameSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { describe, expect, onTestFailed, test } from "vitest";
+import { describe, expect, onTestFailed, test, vi } from "vitest";
 import { decisionsAbout, eventsOf, paneIn } from "../pane-worker/joining.ts";
 import { writeFiles } from "../support/checkout.ts";
 import { makeAgent, type Request, type Script } from "./harness.ts";
@@ -28,6 +28,17 @@ const PROGRAMS = {
 };
 
 const made = ({ calls }: Request, word: string) => calls.some((call) => call.includes(word));
+
+/** Gives the dialog time to close, so that keys for it are not pressed again in the next one. */
+async function dismiss(pane, text: string, keys: string[]) {
+  for (const key of keys) {
+    // A key that comes just as a dialog opens can be lost.
+    await sleep(500);
+    pane.press(key);
+  }
+  const hasClosed = () => !pane.screen().includes(text);
+  await vi.waitUntil(hasClosed, { timeout: 5000, interval: 20 }).catch(() => {});
+}
 
 describe.each(["claude", "codex"] as const)("pane:%s", (name) => {
   const { files, dialogs, prompt, toAsk } = PROGRAMS[name];
@@ -63,12 +74,8 @@ describe.each(["claude", "codex"] as const)("pane:%s", (name) => {
       const answers = Object.entries({ ...dialogs, ...approval });
       await muster.until("the decision has closed", async () => {
         screen = pane.screen();
-        const [, keys = []] = answers.find(([text]) => screen.includes(text)) ?? [];
-        for (const key of keys) {
-          // A key that comes just as a dialog opens can be lost.
-          await sleep(500);
-          pane.press(key);
-        }
+        const found = answers.find(([text]) => screen.includes(text));
+        if (found) await dismiss(pane, ...found);
         const decisions = await muster.json(["inbox"]);
         return decisions.every(({ id }) => id !== decision.id);
       });
@@ -106,7 +113,8 @@ describe.each(["claude", "codex"] as const)("pane:%s", (name) => {
   });
 
   test("a crash leaves no process, and after a resume it works on and then reviews", async () => {
-    const slow = "echo hello > greeting.txt; sleep 600";
+    // An agent saves its conversation a moment after each call starts.
+    const slow = "echo hello > greeting.txt; sleep 1; sleep 600";
     const verdict = "muster task verdict --result holds --reason Good";
     const muster = await begin((request) => {
       const command = request.who === "review:root" ? verdict : slow;

@@ -74,7 +74,8 @@ export function workerCases(agent: AgentName) {
   });
 
   test("a kill in a command leaves no process, and the resume does not run it again", async () => {
-    const slow = "echo slow >> words.txt; sleep 600";
+    // An agent saves its conversation a moment after each call starts.
+    const slow = "echo slow >> words.txt; sleep 1; sleep 600";
     const { start, json, git, requests, running, until, run, nothingIsLeft } = await makeWorker(
       agent,
       // Codex drops a call that was cut off from its history.
