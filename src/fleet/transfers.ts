@@ -2,15 +2,19 @@ import { createHash } from "node:crypto";
 import { join, resolve } from "node:path";
 import type { Engine } from "../engine/engine.ts";
 import type { Environment } from "../environment.ts";
-import { MusterError } from "../errors.ts";
+import { MusterError, messageOf } from "../errors.ts";
 import { branchOf, type Run, refsOf } from "../records/run.ts";
-import { deleteRefs, listRefs } from "../workspace/checkout.ts";
+import { deleteRefs } from "../workspace/checkout.ts";
 import { Git } from "../workspace/git.ts";
 import type { PullRequest } from "../workspace/pull-request.ts";
-import { Remote } from "../workspace/remote.ts";
-import { commitRef } from "../workspace/remote-repository.ts";
+import { commitRef, Remote } from "../workspace/remote.ts";
+import type { RunRepository } from "../workspace/repository.ts";
 import { openRunRepository } from "../workspace/run-repository.ts";
 import { isAncestor, lookUp } from "../workspace/trees.ts";
+
+/** What git says when a ref has changed since it was read, in its older and newer words. */
+const LOST_RACE = /cannot lock ref|reference already exists|incorrect old value/;
+const MOST_TRIES = 5;
 
 /** A checkout on this machine, and a run whose work moves through the remote at `url`. */
 export interface Transfer {
@@ -51,7 +55,8 @@ export async function sendOut({ run, url, checkout, env }: Transfer): Promise<vo
     // What `gc` took off the remote.
     `${refs}/commits/*:${refs}/commits/*`,
     ...[...new Set(commits)].map((id) => `${id}:${commitRef(refs, id)}`),
-    ...(isCurrent ? [`+${tip}:${refs}/branch`] : []),
+    // Not forced: a worker may be moving the branch on at this moment.
+    ...(isCurrent && tip !== published ? [`${tip}:${refs}/branch`] : []),
   ]);
 }
 
@@ -61,23 +66,14 @@ export async function sendOut({ run, url, checkout, env }: Transfer): Promise<vo
  */
 export async function bringIn(
   engine: Engine,
-  { run, url, checkout, env }: Transfer,
+  transfer: Transfer,
   { everything, cacheDirectory }: { everything: boolean; cacheDirectory: string },
 ): Promise<{ engine: Engine; run: Run }> {
-  const refs = refsOf(run);
-  // A pattern that matches nothing is no error, as a missing name would be.
-  const patterns = ["branch*", "kept/*", ...(everything ? ["commits/*"] : [])];
-  await new Remote(checkout, url, env).fetch(
-    patterns.map((each) => `+${refs}/${each}:${refs}/${each}`),
-  );
-  const directory = join(
-    engine.folderOf(run),
-    `at-${createHash("sha256").update(checkout).digest("hex").slice(0, 8)}`,
-  );
+  const { run, checkout, env } = transfer;
+  const name = `at-${createHash("sha256").update(checkout).digest("hex").slice(0, 8)}`;
+  const directory = join(engine.folderOf(run), name);
   const repository = await openRunRepository({ directory, checkout, cacheDirectory, env });
-  const tip = await repository.tipOf(`${refs}/branch`);
-  if (tip !== undefined) await repository.publish(`refs/heads/${branchOf(run)}`, tip);
-  await deleteRefs(checkout, await listRefs(checkout, `${refs}/branch`, env), env);
+  await despiteRaces(() => fetchRefs(transfer, repository, everything));
   const lander = {
     ...engine.lander,
     propose: (request: PullRequest) => engine.lander.propose({ ...request, checkout }),
@@ -86,6 +82,34 @@ export async function bringIn(
     run: { ...run, checkout },
     engine: { ...engine, lander, folderOf: () => directory, repository: async () => repository },
   };
+}
+
+async function fetchRefs(
+  { run, url, checkout, env }: Transfer,
+  repository: RunRepository,
+  everything: boolean,
+): Promise<void> {
+  const refs = refsOf(run);
+  // A pattern that matches nothing is no error, as a missing name would be.
+  const patterns = ["branch*", "kept/*", ...(everything ? ["commits/*"] : [])];
+  await new Remote(checkout, url, env).fetch(
+    patterns.map((each) => `+${refs}/${each}:${refs}/${each}`),
+  );
+  const tip = await repository.tipOf(`${refs}/branch`);
+  if (tip === undefined) return;
+  await repository.publish(`refs/heads/${branchOf(run)}`, tip);
+  await deleteRefs(checkout, [`${refs}/branch`], env);
+}
+
+/** The end of a run wakes all who follow it, and they then write the same refs at once. */
+async function despiteRaces(work: () => Promise<void>): Promise<void> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await work();
+    } catch (error) {
+      if (tries === MOST_TRIES || !LOST_RACE.test(messageOf(error))) throw error;
+    }
+  }
 }
 
 export async function clearRemote({ run, url, checkout, env }: Transfer): Promise<void> {

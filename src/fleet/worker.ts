@@ -2,16 +2,15 @@ import { setMaxListeners } from "node:events";
 import type { Engine } from "../engine/engine.ts";
 import { messageOf } from "../errors.ts";
 import { countTime } from "../plan/limits.ts";
-import { noteTrouble } from "../plan/trouble.ts";
 import { Changes } from "../store/changes.ts";
 import type { Job, Jobs, WakeUp } from "../store/database.ts";
+import type { Reader } from "../store/reader.ts";
 import { advance } from "../supervisor/advance.ts";
-import { heedingStops } from "../supervisor/interruptions.ts";
-import { whoseTurn } from "./turn.ts";
+import { Faults } from "./faults.ts";
+import { keyOf, type MyTurn, whoseTurn } from "./turn.ts";
 
 const POLL_MS = 1000;
 const KEEP_ALIVE_MS = 2500;
-const AFTER_FAULT_MS = 2000;
 
 export interface WorkerOptions {
   /** How many tasks it advances at once. */
@@ -23,36 +22,47 @@ export interface WorkerOptions {
   onNews(text: string): void;
 }
 
+/** A task that is being advanced. One that keeps to this machine may start before its job comes. */
+interface Slot {
+  turn: MyTurn;
+  job?: Job;
+}
+
 /** Advances the tasks of every run that has a remote. A job only wakes it: the lease decides. */
 export class Worker {
   readonly #engine: Engine;
   readonly #jobs: Jobs;
   readonly #options: WorkerOptions;
   readonly #changes: Changes;
-  readonly #busy = new Map<string, { run: string; job: Job | undefined; ended: Promise<void> }>();
+  readonly #faults: Faults;
+  readonly #busy = new Map<string, Slot>();
+  /** Each outlasts its slot, until its job is given back. */
+  readonly #underWay = new Set<Promise<unknown>>();
 
   constructor(engine: Engine, jobs: Jobs, options: WorkerOptions) {
     this.#engine = engine;
     this.#jobs = jobs;
     this.#options = options;
     this.#changes = new Changes(engine.store, engine.clock, ({ stirs }) => stirs);
+    this.#faults = new Faults(engine);
     setMaxListeners(0, options.abort);
   }
 
   async serve(): Promise<void> {
-    const { presence } = this.#engine;
-    const { leave, slots } = this.#options;
+    const { presence, process } = this.#engine;
+    const { leave, slots, onNews } = this.#options;
     const left = new AbortController();
     presence.slots = slots;
+    leave.addEventListener("abort", this.#changes.ring);
     await presence.during(async () => {
+      onNews(`Working as ${process.home}, on up to ${slots} tasks at once.`);
       const keeping = this.#keepAlive(left.signal);
-      while (!leave.aborted) {
-        await this.#look().catch((error) => this.#tell(error));
-        await this.#changes.next(POLL_MS, leave);
+      while (!leave.aborted || this.#busy.size > 0) {
+        await this.#look().catch(this.#tell);
+        await this.#changes.next(POLL_MS);
       }
-      await Promise.all([...this.#busy.values()].map(({ ended }) => ended));
       left.abort();
-      await keeping;
+      await Promise.all([...this.#underWay, keeping]);
     });
     this.#changes.close();
     await presence.withdraw();
@@ -61,87 +71,99 @@ export class Worker {
   /** Its own tasks come first: nobody else will take them while this machine lives. */
   async #look(): Promise<void> {
     const { store, process } = this.#engine;
-    for (const wakeUp of await store.read((reader) => reader.dueOn(process.home))) {
-      const isBusy = this.#busy.has(`${wakeUp.run}/${wakeUp.task}`);
-      // Its siblings queue behind a landing, so that does not wait for a slot.
-      const hasRoom = this.#free() > 0 || (wakeUp.stage === "land" && !this.#options.leave.aborted);
-      if (!isBusy && hasRoom) await this.#consider(wakeUp, undefined);
+    const own = await store.read(async (reader) => {
+      await this.#dropSuperseded(reader);
+      return reader.dueOn(process.home);
+    });
+    for (const due of own) {
+      // Its siblings queue behind a landing, and a stop waits for a close, so neither needs a slot.
+      const hasRoom = this.#free() > 0 || due.stage === "land" || due.stage === "close";
+      if (hasRoom && !this.#busy.has(keyOf(due))) await this.#consider(due);
     }
-    while (this.#free() > 0) {
-      const jobs = await this.#jobs.take(this.#free());
-      if (jobs.length === 0) return;
-      for (const job of jobs) await this.#consider(job, job);
+    await this.#takeJobs();
+  }
+
+  async #dropSuperseded(reader: Reader): Promise<void> {
+    const { leases, presence } = this.#engine;
+    for (const run of this.#busyRuns()) {
+      for (const { id, epoch } of await reader.epochs(run, presence.id))
+        leases.get(keyOf({ run, task: id }))?.abortUnless(epoch);
     }
   }
 
-  #free(): number {
-    return this.#options.leave.aborted ? 0 : this.#options.slots - this.#busy.size;
+  async #takeJobs(): Promise<void> {
+    // They go back last, so that each is seen once.
+    const declined = new Map<Job, WakeUp | undefined>();
+    for (let wanted = this.#free(); wanted > 0; wanted = this.#free()) {
+      const jobs = await this.#jobs.take(wanted);
+      for (const job of jobs) {
+        const again = this.#busy.has(keyOf(job)) ? undefined : await this.#consider(job);
+        const slot = this.#busy.get(keyOf(job));
+        if (slot === undefined) declined.set(job, again);
+        else slot.job = job;
+      }
+      if (jobs.length < wanted) break;
+    }
+    await Promise.all([...declined].map(([job, again]) => this.#giveBack(job, again)));
   }
 
-  async #consider({ run, task }: WakeUp, job: Job | undefined): Promise<void> {
-    const key = `${run}/${task}`;
-    const turn = await this.#engine.store.read((reader) =>
-      whoseTurn(this.#engine, reader, run, task),
-    );
-    const busy = this.#busy.get(key);
-    if (busy !== undefined && busy.job === undefined) busy.job = job;
-    else if (turn === "mine" && busy === undefined) {
-      this.#busy.set(key, {
-        run,
-        job,
-        ended: this.#advance(run, task).then(() => this.#release(run, task)),
-      });
-    } else if (job !== undefined)
-      await this.#finish(job, typeof turn === "object" ? turn.againAt : undefined);
-  }
-
-  async #advance(run: string, task: string): Promise<void> {
-    const { leave, abort: signal } = this.#options;
+  /** Starts the task if it is this machine's turn, or else gives the wake-up that it still needs. */
+  async #consider({ run, task }: WakeUp): Promise<WakeUp | undefined> {
     const engine = this.#engine;
-    try {
-      await this.#countTime(run);
-      await heedingStops(engine, run, () =>
-        advance(engine, { run, task, signal, goesOn: () => !leave.aborted }),
-      );
-      await this.#countTime(run);
-    } catch (error) {
-      this.#tell(error, `${run}/${task}`);
-      const text = `The worker ${engine.process.home} cannot go on, and keeps trying. ${messageOf(error)}`;
-      await engine.store.write(run, (tx) => noteTrouble(tx, text)).catch(() => {});
-      await engine.clock.sleep(AFTER_FAULT_MS, leave);
-    }
+    const turn = await engine.store.read((reader) => whoseTurn(engine, reader, { run, task }));
+    if (turn.whose === "nobody's") return undefined;
+    if (turn.whose === "later") return { run, task, at: turn.at };
+    if (this.#options.leave.aborted || this.#faults.isPaused(turn)) return { run, task };
+    const slot = { turn };
+    this.#busy.set(keyOf(turn), slot);
+    const working: Promise<unknown> = this.#work(slot)
+      .catch(this.#tell)
+      .then(() => this.#underWay.delete(working));
+    this.#underWay.add(working);
+    return undefined;
   }
 
-  async #release(run: string, task: string): Promise<void> {
-    const { job } = this.#busy.get(`${run}/${task}`) ?? {};
-    this.#busy.delete(`${run}/${task}`);
-    // If this fails the job stays active, and pg-boss hands it out again for want of a heartbeat.
-    const again = async (): Promise<void> => {
-      const turn = await this.#engine.store.read((reader) =>
-        whoseTurn(this.#engine, reader, run, task),
-      );
-      if (job !== undefined) await this.#finish(job, turn === "nobody's" ? undefined : 0);
-    };
-    await again().catch((error) => this.#tell(error));
+  async #work(slot: Slot): Promise<void> {
+    const { run, task } = slot.turn;
+    await this.#advance(slot.turn);
+    this.#busy.delete(keyOf(slot.turn));
     this.#changes.ring();
+    // If what follows fails, pg-boss hands the job out again for want of a heartbeat.
+    const { isDue, isRunIdle } = await this.#engine.store.read(async (reader) => ({
+      isDue: (await reader.findTask(run, task))?.wakeAt !== null,
+      isRunIdle: (await reader.dueTasks(run, 0, 1)).length === 0,
+    }));
+    if (slot.job) await this.#giveBack(slot.job, isDue ? { run, task } : undefined);
+    if (isRunIdle) await this.#countTime(run);
+  }
+
+  async #advance(turn: MyTurn): Promise<void> {
+    const { leave, abort: signal, onNews } = this.#options;
+    const { run, task } = turn;
+    try {
+      if (turn.uncountedMs > KEEP_ALIVE_MS) await this.#countTime(run);
+      await advance(this.#engine, { run, task, signal, goesOn: () => !leave.aborted });
+      this.#faults.forget(turn);
+    } catch (error) {
+      onNews(`${keyOf(turn)}: ${messageOf(error)}`);
+      await this.#faults.note(turn, error).catch(this.#tell);
+    }
   }
 
   /** The next job is added first, so that a crash between the two loses no wake-up. */
-  async #finish(job: Job, againAt: number | undefined): Promise<void> {
-    if (againAt !== undefined)
-      await this.#jobs.add([{ run: job.run, task: job.task, at: againAt || undefined }]);
+  async #giveBack(job: Job, again: WakeUp | undefined): Promise<void> {
+    if (again !== undefined) await this.#jobs.add([again]);
     await this.#jobs.finish(job);
   }
 
   async #keepAlive(left: AbortSignal): Promise<void> {
     const renew = async (): Promise<void> => {
-      const busy = [...this.#busy.values()];
-      const jobs = busy.flatMap(({ job }) => job ?? []);
+      const jobs = [...this.#busy.values()].flatMap(({ job }) => job ?? []);
       if (jobs.length > 0) await this.#jobs.keepAlive(jobs);
-      for (const run of new Set(busy.map((each) => each.run))) await this.#countTime(run);
+      for (const run of this.#busyRuns()) await this.#countTime(run);
     };
     while (!left.aborted) {
-      await renew().catch((error) => this.#tell(error));
+      await renew().catch(this.#tell);
       await this.#engine.clock.sleep(KEEP_ALIVE_MS, left);
     }
   }
@@ -152,7 +174,13 @@ export class Worker {
     });
   }
 
-  #tell(error: unknown, about?: string): void {
-    this.#options.onNews(`${about ? `${about}: ` : ""}${messageOf(error)}`);
+  #free(): number {
+    return this.#options.leave.aborted ? 0 : this.#options.slots - this.#busy.size;
   }
+
+  #busyRuns(): Set<string> {
+    return new Set([...this.#busy.values()].map(({ turn }) => turn.run));
+  }
+
+  readonly #tell = (error: unknown): void => this.#options.onNews(messageOf(error));
 }

@@ -5,9 +5,10 @@ import { isRefusal, MusterError, messageOf } from "../errors.ts";
 import { bringIn, clearRemote, pinBase, sendOut, type Transfer } from "../fleet/transfers.ts";
 import { noteTrouble } from "../plan/trouble.ts";
 import type { Run } from "../records/run.ts";
-import { hasLanded, ROOT } from "../records/task.ts";
+import { hasLanded, ROOT, type Task } from "../records/task.ts";
 import { landRun } from "../verify/land-run.ts";
 import { proposeIfWanted } from "../verify/propose-run.ts";
+import { RemoteError } from "../workspace/remote.ts";
 import type { Context } from "./context.ts";
 import { setupCacheOf } from "./real-effects.ts";
 
@@ -44,7 +45,7 @@ export async function sendFromOrigin(context: Context, run: Run): Promise<void> 
     const text = `\`muster gc\` took this run's work off the remote. Go on from ${run.remote.origin}, which has it.`;
     throw new MusterError("refused", text);
   }
-  await changeRemote(context, run, { isCleared: false });
+  await markCleared(context, run, false);
 }
 
 /** Brings the run's work into the checkout that it started from, or else into the current one. */
@@ -69,22 +70,29 @@ export async function arrive(context: Context, run: Run): Promise<void> {
   const terms = await store.termsOf(run);
   try {
     const here = await inCheckout(context, run, transfer.url);
-    await changeRemote(context, run, { arrivedFor: root.endedAt });
+    if (!(await store.write(run.id, (tx) => claimArrival(tx.run, root)))) return;
     if (terms.settings.land && hasLanded(root))
       await landRun(here.engine, { run: here.run, terms, root }, context.signal);
     await proposeIfWanted(here.engine, run.id);
   } catch (error) {
-    if (!isRefusal(error)) throw error;
+    if (!(isRefusal(error) || error instanceof RemoteError)) throw error;
+    if (error instanceof RemoteError && hasLanded(root)) {
+      const text = `Run ${run.id} is done, but its branch cannot be fetched. \`muster status ${run.id}\` tries again.`;
+      throw new MusterError("failed", `${text}\n${error.message}`);
+    }
     await store.write(run.id, (tx) => noteTrouble(tx, error.message));
   }
 }
 
-function changeRemote(
-  { engine }: Context,
-  run: Run,
-  change: Partial<Run["remote"]>,
-): Promise<void> {
-  return engine.store.write(run.id, (tx) => void Object.assign(tx.run.remote ?? {}, change));
+/** Of two processes that look at the run together, only one lands it. */
+function claimArrival({ remote }: Run, { endedAt }: Task): boolean {
+  if (!remote || endedAt === null || remote.arrivedFor === endedAt) return false;
+  remote.arrivedFor = endedAt;
+  return true;
+}
+
+function markCleared({ engine }: Context, run: Run, isCleared: boolean): Promise<void> {
+  return engine.store.write(run.id, (tx) => void Object.assign(tx.run.remote ?? {}, { isCleared }));
 }
 
 /** The origin first takes in all that a resume would need. */
@@ -95,6 +103,6 @@ export async function clearRemoteRefs(context: Context, run: Run): Promise<void>
     everything: true,
     cacheDirectory: setupCacheOf(context.home),
   });
-  await changeRemote(context, run, { isCleared: true });
+  await markCleared(context, run, true);
   await clearRemote(transfer);
 }

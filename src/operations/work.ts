@@ -1,6 +1,7 @@
 import type { Environment } from "../environment.ts";
 import { MusterError } from "../errors.ts";
 import { Worker, type WorkerOptions } from "../fleet/worker.ts";
+import { sandboxNotice } from "../shell/sandbox.ts";
 import { openContext } from "./open.ts";
 
 /** The whole life of `muster worker`. */
@@ -14,9 +15,22 @@ export async function work(cwd: string, env: Environment, options: WorkerOptions
         "A worker needs the store on PostgreSQL. Set MUSTER_DATABASE_URL.",
       );
     }
-    options.onNews(`Working as ${engine.process.home}, on up to ${options.slots} tasks at once.`);
+    const notice = await sandboxNotice({ sandbox: "auto" }, env);
+    if (notice !== undefined) options.onNews(notice);
+    await loadEffects();
     await new Worker(engine, engine.store.jobs, options).serve();
   } finally {
     await close();
   }
+}
+
+/** Other commands load these on first use. A worker has time now, and its first task has none. */
+function loadEffects(): Promise<unknown> {
+  return Promise.all([
+    import("../model/connect.ts"),
+    import("../policy/judge-command.ts"),
+    import("../policy/policy.ts"),
+    import("../shell/shells.ts"),
+    import("../workspace/remote-repository.ts"),
+  ]);
 }

@@ -1,7 +1,7 @@
 import { CompiledQuery } from "kysely";
-import type pg from "pg";
 import { PgBoss } from "pg-boss";
 import type { Job, Jobs, WakeUp } from "./database.ts";
+import type { PatientPool } from "./postgres-pool.ts";
 import type { Db } from "./schema.ts";
 
 const QUEUE = "advance";
@@ -20,7 +20,7 @@ const QUEUE_OPTIONS = {
 
 /** Wake-ups for workers, on pg-boss. Only workers look for the jobs of dead machines. */
 export async function openJobs(
-  pool: pg.Pool,
+  pool: PatientPool,
   isWorker: boolean,
 ): Promise<Jobs & { stop(): Promise<void> }> {
   const boss = new PgBoss({
@@ -30,6 +30,9 @@ export async function openJobs(
     supervise: isWorker,
     superviseIntervalSeconds: 1,
     monitorIntervalSeconds: 1,
+    // Each of these would add queries to that pass, for warnings and figures that nobody reads.
+    monitorVacuum: false,
+    registerInstance: false,
   });
   // Its upkeep fails while the server is away, and is tried again a second later.
   boss.on("error", () => {});

@@ -5,30 +5,62 @@ import pg from "pg";
 /** Long enough to sit out a restart of the server. */
 const RECONNECT_LIMIT_MS = 60_000;
 const RECONNECT_PAUSE_MS = 250;
+/** Each connection keeps its prepared statements, and a list of values makes a text for each length. */
+const MOST_PREPARED = 300;
+/** One query, and not a script of several, which cannot be prepared. */
+const PREPARABLE = /^\s*(select|insert|update|delete|with)\b[^;]*$/i;
+
+interface Connection {
+  query(text: string, values?: unknown[]): Promise<pg.QueryResult>;
+  release(isBroken?: boolean): void;
+}
 
 /** Once the server has been reached, getting a connection waits for it to come back. */
 export class PatientPool {
-  readonly pool: pg.Pool;
+  readonly #pool: pg.Pool;
+  readonly #names = new Map<string, string>();
   #wasReached = false;
   #isClosed = false;
 
   constructor(connectionString: string) {
-    this.pool = new pg.Pool({
+    this.#pool = new pg.Pool({
       connectionString,
       application_name: "muster",
       connectionTimeoutMillis: 10_000,
+      idleTimeoutMillis: 60_000,
       keepAlive: true,
       // A machine that freezes in a transaction must not keep its run's row locked.
       idle_in_transaction_session_timeout: 5000,
     });
     // A connection that breaks while idle is replaced, and one in use fails its query.
-    this.pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
+    this.#pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
   }
 
-  async connect(): Promise<pg.PoolClient> {
+  async connect(): Promise<Connection> {
+    const client = await this.#client();
+    return {
+      query: (text, values) => client.query(this.#statement(text, values)),
+      release: (isBroken) => client.release(isBroken),
+    };
+  }
+
+  /** Outside any transaction. It fails at once while the server is away. */
+  query(text: string, values?: unknown[]): Promise<pg.QueryResult> {
+    return this.#pool.query(this.#statement(text, values));
+  }
+
+  /** A statement with a name is planned once for each connection, and not at each use. */
+  #statement(text: string, values?: unknown[]): pg.QueryConfig {
+    const names = this.#names;
+    if (!names.has(text) && names.size < MOST_PREPARED && PREPARABLE.test(text))
+      names.set(text, `muster_${names.size}`);
+    return { name: names.get(text), text, values };
+  }
+
+  async #client(): Promise<pg.PoolClient> {
     for (const since = Date.now(); ; await sleep(RECONNECT_PAUSE_MS)) {
       try {
-        const client = await this.pool.connect();
+        const client = await this.#pool.connect();
         this.#wasReached = true;
         return client;
       } catch (error) {
@@ -45,7 +77,7 @@ export class PatientPool {
     closed: AbortSignal,
   ): Promise<void> {
     while (!closed.aborted) {
-      const client = await this.connect().catch(() => undefined);
+      const client = await this.#client().catch(() => undefined);
       if (client !== undefined) {
         client.on("notification", ({ payload }) => onPayload(payload ?? ""));
         const listening = async (): Promise<unknown> => {
@@ -61,6 +93,6 @@ export class PatientPool {
 
   end(): Promise<void> {
     this.#isClosed = true;
-    return this.pool.end();
+    return this.#pool.end();
   }
 }

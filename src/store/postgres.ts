@@ -23,7 +23,7 @@ export async function openPostgres(url: string, { isWorker = false } = {}): Prom
   const patient = new PatientPool(url);
   try {
     (await patient.connect()).release();
-    return asDatabase(patient, await openJobs(patient.pool, isWorker));
+    return asDatabase(patient, await openJobs(patient, isWorker));
   } catch (error) {
     await patient.end();
     throw failure(error);
@@ -32,7 +32,9 @@ export async function openPostgres(url: string, { isWorker = false } = {}): Prom
 
 function asDatabase(patient: PatientPool, jobs: Awaited<ReturnType<typeof openJobs>>): Database {
   const pool = { connect: () => patient.connect(), end: () => patient.end(), options: {} };
-  const db = new Kysely<Schema>({ dialect: new PostgresDialect({ pool: pool as PostgresPool }) });
+  // Kysely's type also asks for cursors, which only its streaming uses.
+  const dialect = new PostgresDialect({ pool: pool as unknown as PostgresPool });
+  const db = new Kysely<Schema>({ dialect });
   const sender = randomUUID();
   const closed = new AbortController();
   const unsent = new Set<string>();
@@ -41,7 +43,7 @@ function asDatabase(patient: PatientPool, jobs: Awaited<ReturnType<typeof openJo
     const payloads = [...unsent];
     unsent.clear();
     if (payloads.length === 0) return;
-    await patient.pool
+    await patient
       .query("select pg_notify($1, unnest($2::text[]))", [CHANNEL, payloads])
       .catch(() => {});
   };

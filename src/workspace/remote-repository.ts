@@ -1,12 +1,11 @@
 import { join } from "node:path";
 import type { Environment } from "../environment.ts";
-import { Git } from "./git.ts";
-import { cacheOfRemote, Remote } from "./remote.ts";
-import type { Commit, Copy, RunRepository, Tree } from "./repository.ts";
+import { commitRef, Remote } from "./remote.ts";
+import { cacheOfRemote, LocalObjects } from "./remote-cache.ts";
+import type { Commit, Copy, RunRepository } from "./repository.ts";
 import { openRunRepository } from "./run-repository.ts";
-import { lookUp } from "./trees.ts";
 
-export interface RemoteRepositoryOptions {
+interface RemoteRepositoryOptions {
   directory: string;
   cacheDirectory: string;
   url: string;
@@ -14,15 +13,6 @@ export interface RemoteRepositoryOptions {
   refs: string;
   base: Commit;
   env: Environment;
-}
-
-/** The name on the remote of a ref that is meant for the person's repository. */
-function remoteName(refs: string, ref: string): string {
-  return ref.startsWith("refs/heads/") ? `${refs}/branch` : ref;
-}
-
-export function commitRef(refs: string, commit: Commit): string {
-  return `${refs}/commits/${commit}`;
 }
 
 /**
@@ -36,23 +26,25 @@ export async function openRemoteRepository(
   const cache = await cacheOfRemote(join(cacheDirectory, "repositories"), url, base);
   const local = await openRunRepository({ directory, checkout: cache, cacheDirectory, env });
   const gitDirectory = join(directory, "git");
-  const inbound = new Remote(cache, url, env);
-  const outbound = new Remote(gitDirectory, url, env);
-  const have = fetchingOnce(Git.at(gitDirectory, env), inbound, refs);
-  const having = async <T>(ids: readonly Tree[], work: () => Promise<T>): Promise<T> => {
-    for (const id of ids) await have(id);
-    return work();
-  };
+  const remote = new Remote(gitDirectory, url, env);
+  const objects = new LocalObjects(gitDirectory, new Remote(cache, url, env), refs, env);
+  const { having, note } = objects;
+  const onRemote = (ref: string): string =>
+    ref.startsWith("refs/heads/") ? `${refs}/branch` : ref;
   return {
-    copy: (name) => fetchingCopy(local.copy(name), having),
+    copy: (name) => fetchingCopy(local.copy(name), objects),
     async commit(tree, parents, message) {
       const commit = await having([tree, ...parents], () => local.commit(tree, parents, message));
-      await outbound.push([`${commit}:${commitRef(refs, commit)}`]);
-      return commit;
+      await remote.push([`${commit}:${commitRef(refs, commit)}`]);
+      return note(commit);
     },
-    treeOf: (tree) => having([tree], () => local.treeOf(tree)),
-    merge: (from, ours, theirs, labels) =>
-      having([from, ours, theirs], () => local.merge(from, ours, theirs, labels)),
+    treeOf: (tree) => having([tree], () => local.treeOf(tree)).then(note),
+    async merge(from, ours, theirs, labels) {
+      const ids = [from, ours, theirs];
+      const merge = await having(ids, () => local.merge(from, ours, theirs, labels));
+      note(merge.tree);
+      return merge;
+    },
     withFilesFrom: (tree, source, paths) =>
       having([tree, source], () => local.withFilesFrom(tree, source, paths)),
     changes: (from, to) => having([from, to], () => local.changes(from, to)),
@@ -60,40 +52,18 @@ export async function openRemoteRepository(
     patch: (from, to) => having([from, to], () => local.patch(from, to)),
     diffSize: (from, to) => having([from, to], () => local.diffSize(from, to)),
     readFile: (tree, path) => having([tree], () => local.readFile(tree, path)),
-    tipOf: async (ref) => (await inbound.list(remoteName(refs, ref))).get(remoteName(refs, ref)),
-    publish: (ref, commit) =>
-      having([commit], () => outbound.push([`+${commit}:${remoteName(refs, ref)}`])),
+    tipOf: async (ref) => (await remote.list(onRemote(ref))).get(onRemote(ref)),
+    publish: (ref, commit) => having([commit], () => remote.push([`+${commit}:${onRemote(ref)}`])),
   };
 }
 
-/** One fetch at a time, so that tasks which start together download the base once. */
-function fetchingOnce(git: Git, remote: Remote, refs: string): (id: Tree) => Promise<void> {
-  const present = new Set<Tree>();
-  let last: Promise<unknown> = Promise.resolve();
-  const fetch = async (id: Tree): Promise<void> => {
-    if (present.has(id)) return;
-    if ((await lookUp(git, [id]))[0] === undefined)
-      await remote.fetch([`${commitRef(refs, id)}:${commitRef(refs, id)}`]);
-    present.add(id);
-  };
-  return async (id) => {
-    if (present.has(id)) return;
-    const fetching = last.then(() => fetch(id));
-    last = fetching.catch(() => {});
-    await fetching;
-  };
-}
-
-function fetchingCopy(
-  copy: Copy,
-  having: <T>(ids: readonly Tree[], work: () => Promise<T>) => Promise<T>,
-): Copy {
+function fetchingCopy(copy: Copy, { having, note }: LocalObjects): Copy {
   return {
     directory: copy.directory,
     exists: () => copy.exists(),
     create: (head, files = head) => having([head, files], () => copy.create(head, files)),
     setUp: (request) => copy.setUp(request),
-    snapshot: () => copy.snapshot(),
+    snapshot: () => copy.snapshot().then(note),
     setFiles: (tree) => having([tree], () => copy.setFiles(tree)),
     discard: () => copy.discard(),
     remove: () => copy.remove(),

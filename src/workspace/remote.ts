@@ -1,17 +1,23 @@
-import { createHash } from "node:crypto";
-import { mkdir } from "node:fs/promises";
-import { join } from "node:path";
 import type { Environment } from "../environment.ts";
 import { MusterError } from "../errors.ts";
-import { placeFolder, statOf, withTempPath } from "./disk.ts";
 import { Git } from "./git.ts";
-import { writeGitDirectory } from "./git-directory.ts";
 import type { Commit } from "./repository.ts";
 
 const REFS_PER_PUSH = 200;
+const LONGEST_PAUSE_MS = 30_000;
 
 /** The remote could not be reached. That is no fault of the task that needed it. */
 export class RemoteError extends MusterError {}
+
+/** How long to leave a remote alone after this many failures in a row. */
+export function pauseAfter(failures: number): number {
+  return Math.min(1000 * 2 ** (failures - 1), LONGEST_PAUSE_MS);
+}
+
+/** Each commit that the store knows of has this ref on the remote. `refs` is the run's prefix. */
+export function commitRef(refs: string, commit: Commit): string {
+  return `${refs}/commits/${commit}`;
+}
 
 /** A git remote, as seen from one repository, with the person's own credentials. */
 export class Remote {
@@ -19,7 +25,9 @@ export class Remote {
   readonly #url: string;
 
   constructor(directory: string, url: string, env: Environment) {
-    this.#git = Git.at(directory, env);
+    // By default git waits for ever on an HTTP transfer that has stalled.
+    const { GIT_HTTP_LOW_SPEED_LIMIT = "1", GIT_HTTP_LOW_SPEED_TIME = "60" } = env;
+    this.#git = Git.at(directory, env).with({ GIT_HTTP_LOW_SPEED_LIMIT, GIT_HTTP_LOW_SPEED_TIME });
     this.#url = url;
   }
 
@@ -59,22 +67,4 @@ export class Remote {
     const isRefused = /\[remote rejected\].*(declined|exceed|denied)/.test(stderr);
     throw isRefused ? new MusterError("refused", text) : new RemoteError("failed", text);
   }
-}
-
-/** This machine's bare cache of a remote, which its runs share. */
-export async function cacheOfRemote(folder: string, url: string, sample: Commit): Promise<string> {
-  const path = join(folder, `${createHash("sha256").update(url).digest("hex").slice(0, 16)}.git`);
-  if (await statOf(path)) return path;
-  await mkdir(folder, { recursive: true, mode: 0o700 });
-  await withTempPath(folder, async (temp) => {
-    const objectFormat = sample.length === 40 ? "sha1" : "sha256";
-    await writeGitDirectory(temp, {
-      objectFormat,
-      borrows: [],
-      durable: true,
-      config: { "core.bare": "true" },
-    });
-    await placeFolder(temp, path);
-  });
-  return path;
 }

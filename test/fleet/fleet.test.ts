@@ -1,11 +1,18 @@
-import { renameSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { setTimeout as sleep } from "node:timers/promises";
+import { describe, expect, test, vi } from "vitest";
+import { openPostgres } from "../../src/store/postgres.ts";
+import { ELSE, scriptedAgent } from "../acp/agent.ts";
+import { makeStore, RUN } from "../store/setup.ts";
 import { bash, call, hang, inTurn, say, write } from "../support/model-server.ts";
 import { makeMuster, until } from "../support/muster.ts";
 import { needs } from "../support/needs.ts";
 import { usePostgres } from "../support/postgres.ts";
-import { makeFleet } from "./setup.ts";
+import { makeFleet, makeFleetInProcess } from "./setup.ts";
+
+// `npm run long` allows hours, and a test that hangs should say so sooner.
+vi.setConfig({ testTimeout: 180_000 });
 
 needs("postgres").describe("on PostgreSQL", () => {
   const newDatabase = usePostgres();
@@ -138,6 +145,197 @@ needs("postgres").describe("on PostgreSQL", () => {
     const { branch } = await json(["run", "Do it", ...model.flags]);
     expect(git("show", `${branch}:a.txt`)).toBe("A\0");
     expect((await json(["mode"])).mode).toBe("managed");
+  });
+
+  describe("while the remote cannot be reached", () => {
+    const isTrying = (muster) =>
+      until("the status says why the run does not move", async () =>
+        (await muster.status()).tasks[0].activity?.match(
+          /^waiting for another try.*git \w+ failed/,
+        ),
+      );
+    /** The remote goes away just as the agent's first step is about to be pushed. */
+    const losingAtFirstStep = async () => {
+      let restore: () => void;
+      const fleet = await makeFleetInProcess(newDatabase(), {
+        root: [
+          () => {
+            restore = fleet.loseRemote();
+            return bash("echo once >> a.txt; echo RESULT");
+          },
+        ],
+      });
+      const worker = await fleet.worker("first");
+      const { run } = await fleet.start();
+      await isTrying(fleet.muster);
+      return { ...fleet, run, home: worker.home, restore };
+    };
+
+    test("a step keeps its result, and the run goes on when the remote is back", async () => {
+      const { muster, model, git, notices, restore } = await losingAtFirstStep();
+      expect(model.of("root")).toHaveLength(1);
+      restore();
+      const { branch } = await muster.wait();
+      expect(git("show", `${branch}:a.txt`)).toBe("once");
+      expect(model.of("root")[1].news).toContain("RESULT");
+      expect(model.of("root")[1].news).not.toContain("Outcome unknown");
+      expect(await notices()).toEqual([expect.stringContaining("cannot push this task's files")]);
+    });
+
+    test("a stop returns and says where the files are, gc spares them, and a resume has them", async () => {
+      const { muster, on, git, run, home, restore } = await losingAtFirstStep();
+      const workspace = join(home, "runs", run, "work/root");
+      const { status, report } = await muster.stop();
+      expect([status, report]).toEqual(["stopped", expect.stringContaining(workspace)]);
+      await (await on("first")).gc({ olderThan: "0s" });
+      expect(readFileSync(join(workspace, "a.txt"), "utf8")).toBe("once\n");
+      restore();
+      const { branch } = await muster.wait(await muster.resume());
+      expect(git("show", `${branch}:a.txt`)).toBe("once");
+    });
+
+    test("a run that could not even begin can be stopped", async () => {
+      const { muster, worker, start, loseRemote } = await makeFleetInProcess(newDatabase());
+      await start();
+      loseRemote();
+      await worker("first");
+      await isTrying(muster);
+      expect((await muster.stop()).status).toBe("stopped");
+    });
+
+    test("by one worker, another takes the task that it could not begin", async () => {
+      const { muster, worker, start, notices, remote } = await makeFleetInProcess(newDatabase());
+      const more = {
+        GIT_CONFIG_COUNT: "1",
+        GIT_CONFIG_KEY_0: `url.${remote}-missing.insteadOf`,
+        GIT_CONFIG_VALUE_0: remote,
+      };
+      const cutOff = await worker("cut-off", { more });
+      await start();
+      await until("it has tried twice", () => cutOff.news.filter((it) => /failed/.test(it))[1]);
+      await worker("second");
+      expect((await muster.wait()).status).toBe("done");
+      expect(await notices()).toEqual([expect.stringContaining(`${cutOff.home} cannot go on`)]);
+    });
+
+    test("a finished branch arrives later, and gc still frees the disk", async () => {
+      const { muster, on, worker, start, notices, git, loseRemote } = await makeFleetInProcess(
+        newDatabase(),
+        { root: [write("a.txt", "A")] },
+      );
+      await worker("first");
+      const { run } = await start();
+      await (await on("elsewhere")).wait({ run });
+      const restore = loseRemote();
+      await expect(muster.status()).rejects.toThrow("is done, but its branch cannot be fetched");
+      await muster.gc({ olderThan: "0s" });
+      expect(await notices()).toEqual([expect.stringContaining("Its refs stay on the remote")]);
+      restore();
+      expect(git("show", `${(await muster.status()).branch}:a.txt`)).toBe("A");
+    });
+  });
+
+  test("an outside agent's files go with its task, and gc removes the workspace that it left", async () => {
+    const { worker, detach, json, git } = await makeFleet(newDatabase(), {});
+    const agent = scriptedAgent([
+      ["That one", { run: "cp a.txt b.txt" }, { say: "Done" }],
+      [ELSE, { run: "echo A > a.txt; muster task ask --question Which" }, { say: "Asked" }],
+    ]);
+    const first = await worker("first");
+    const { run } = await detach(...agent.flags);
+    const [decision] = (await json(["wait"], 4)).decisions;
+    await first.kill("SIGTERM");
+    await worker("second");
+    await json(["answer", decision.id, "That one"]);
+    expect(git("show", `${(await json(["wait"])).branch}:b.txt`)).toBe("A");
+
+    const left = join(first.home, "runs", run, "work/root");
+    writeFileSync(join(left, "a.txt"), "Out of date");
+    await json(["gc", "--older-than", "0s"], 0, { env: { MUSTER_HOME: first.home } });
+    expect(existsSync(left)).toBe(false);
+  });
+
+  test("a message sent while the branch is being pushed does not take the branch back", async () => {
+    const { muster, worker, start, git, root, remote } = await makeFleetInProcess(newDatabase(), {
+      root: [write("a", "A"), say("Done."), write("b", "B"), say("Done."), write("c", "C")],
+    });
+    await worker("first");
+    await muster.wait(await start());
+    const [held, go] = [join(root, "held"), join(root, "go")];
+    const hook = `#!/bin/sh
+grep -q /branch || exit 0
+touch ${held}
+until [ -e ${go} ] || [ ! -e ${held} ]; do sleep 0.05; done`;
+    writeFileSync(join(remote, "hooks/pre-receive"), hook, { mode: 0o755 });
+    await muster.send({ task: "root", text: "Add b" });
+    await until("the branch is being pushed", () => existsSync(held));
+    const sending = muster.send({ task: "root", text: "Add c" });
+    // The outcome is the same however far the message has got by then.
+    await sleep(300);
+    writeFileSync(go, "");
+    const { branch } = await muster.wait(await sending);
+    expect(git("ls-tree", "--name-only", branch)).toBe("README.md\na\nb\nc");
+  });
+
+  test("--land acts once, however many look at the finished run", async () => {
+    const { muster, on, worker, start, git, root, commit, notices } = await makeFleetInProcess(
+      newDatabase(),
+      { root: [write("a.txt", "A")] },
+    );
+    const log = join(root, "checks");
+    const { run } = await start({ land: true, check: [`test ! -e mine || echo ran >> ${log}`] });
+    commit({ mine: "Mine" });
+    await worker("first");
+    await (await on("elsewhere")).wait({ run });
+    await Promise.all([muster.status(), (await on("origin")).status()]);
+    expect((await muster.status()).landedOn).toBe("main");
+    expect(git("ls-files")).toBe("README.md\na.txt\nmine");
+    expect(readFileSync(log, "utf8")).toBe("ran\n");
+    expect(await notices()).toEqual([expect.stringContaining("No worker is running yet")]);
+  });
+
+  test("after gc, only the machine that started a run can reopen it", async () => {
+    const { muster, on, worker, start, git } = await makeFleetInProcess(newDatabase(), {
+      root: [write("a", "A"), say("Done."), write("b", "B")],
+    });
+    const first = await worker("first");
+    const { run } = await muster.wait(await start());
+    await first.end();
+    await muster.gc({ olderThan: "0s" });
+    const message = { task: `${run}/root`, text: "Add b" };
+    await expect((await on("elsewhere")).send(message)).rejects.toThrow("took this run's work off");
+    await worker("second");
+    const { branch } = await muster.wait(await muster.send(message));
+    expect(git("ls-tree", "--name-only", branch)).toBe("README.md\na\nb");
+  });
+
+  test("a stop does not wait for a free job on the worker", async () => {
+    const { muster, worker, start, model } = await makeFleetInProcess(newDatabase(), {
+      root: [inTurn(call("ask", { question: "Which?" }), hang)],
+    });
+    await worker("first", { slots: 1 });
+    const { run } = await muster.wait(await start());
+    await start();
+    await until("the other run has the job", () => model.of("root").length === 2);
+    expect((await muster.stop({ target: run })).status).toBe("stopped");
+  });
+
+  test("--serial-checks is refused, since workers do not wait for each other", async () => {
+    const { start } = await makeFleetInProcess(newDatabase());
+    await expect(start({ serial_checks: true })).rejects.toThrow("cannot be kept across workers");
+  });
+
+  test("a task that is held, or due later, has a job at once, for a worker that takes over", async () => {
+    const url = newDatabase();
+    const { store } = await makeStore(() => openPostgres(url));
+    await store.write(RUN, async (tx) => {
+      tx.run.remote = { url: "remote", origin: "origin" };
+      const task = await tx.task("root");
+      task.lease.holder = "a worker";
+      task.wakeAt = tx.now + 3_600_000;
+      tx.stirs = true;
+    });
+    expect(await store.jobs.take(2)).toMatchObject([{ run: RUN, task: "root" }]);
   });
 });
 

@@ -1,0 +1,38 @@
+import { copyFileSync, mkdirSync, readdirSync, renameSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import { openRemoteRepository } from "../../src/workspace/remote-repository.ts";
+import { makeCheckout } from "../support/checkout.ts";
+
+/** A remote that has a run's base, and a way to open that run's repository on a machine. */
+function makeRemote() {
+  const { root, top, env, git } = makeCheckout();
+  const [url, refs, base] = [join(root, "remote.git"), "refs/muster/r", git("rev-parse", "HEAD")];
+  git("init", "-q", "--bare", url);
+  git("push", "-q", url, `${base}:${refs}/commits/${base}`);
+  const cacheDirectory = join(root, "cache");
+  const directory = join(root, "run");
+  const open = () => openRemoteRepository({ directory, cacheDirectory, url, refs, base, env });
+  return { top, url, base, cacheDirectory, open };
+}
+
+test("a commit whose fetch was cut off before its files is fetched again", async () => {
+  const { top, base, cacheDirectory, open } = makeRemote();
+  const repository = await open();
+  const caches = join(cacheDirectory, "repositories");
+  const object = join("objects", base.slice(0, 2), base.slice(2));
+  const copy = join(caches, readdirSync(caches)[0], object);
+  mkdirSync(dirname(copy));
+  copyFileSync(join(top, ".git", object), copy);
+  expect(await repository.readFile(base, "README.md")).toBe("A project.\n");
+});
+
+test("what was fetched or made on a machine needs the remote no more, even after a restart", async () => {
+  const { url, base, open } = makeRemote();
+  const before = await open();
+  const commit = await before.commit(base, [base], "Change nothing");
+  const tree = await before.treeOf(commit);
+  renameSync(url, `${url}-away`);
+  const after = await open();
+  for (const id of [base, commit, tree]) expect(await after.treeOf(id)).toBe(tree);
+});
