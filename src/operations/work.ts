@@ -28,6 +28,10 @@ export async function work(cwd: string, env: Environment, options: WorkerOptions
 function loadEffects(): Promise<unknown> {
   return Promise.all([
     import("../model/connect.ts"),
+    // The smallest provider package brings the code that all of them share.
+    import("@ai-sdk/openai-compatible"),
+    // Node loads this class's code at its first use.
+    new Response("").text(),
     import("../policy/judge-command.ts"),
     import("../policy/policy.ts"),
     import("../shell/shells.ts"),

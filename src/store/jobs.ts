@@ -18,11 +18,12 @@ const QUEUE_OPTIONS = {
   deleteAfterSeconds: 600,
 } as const;
 
+export interface OpenJobs extends Jobs {
+  stop(): Promise<void>;
+}
+
 /** Wake-ups for workers, on pg-boss. Only workers look for the jobs of dead machines. */
-export async function openJobs(
-  pool: PatientPool,
-  isWorker: boolean,
-): Promise<Jobs & { stop(): Promise<void> }> {
+export async function openJobs(pool: PatientPool, isWorker: boolean): Promise<OpenJobs> {
   const boss = new PgBoss({
     db: { executeSql: (text, values) => pool.query(text, values) },
     schema: "muster_jobs",

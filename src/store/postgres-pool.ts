@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
+import { Connection } from "./postgres-connection.ts";
 
 /** Long enough to sit out a restart of the server. */
 const RECONNECT_LIMIT_MS = 60_000;
@@ -9,11 +10,6 @@ const RECONNECT_PAUSE_MS = 250;
 const MOST_PREPARED = 300;
 /** One query, and not a script of several, which cannot be prepared. */
 const PREPARABLE = /^\s*(select|insert|update|delete|with)\b[^;]*$/i;
-
-interface Connection {
-  query(text: string, values?: unknown[]): Promise<pg.QueryResult>;
-  release(isBroken?: boolean): void;
-}
 
 /** Once the server has been reached, getting a connection waits for it to come back. */
 export class PatientPool {
@@ -29,6 +25,7 @@ export class PatientPool {
       connectionTimeoutMillis: 10_000,
       idleTimeoutMillis: 60_000,
       keepAlive: true,
+      pipeline: true,
       // A machine that freezes in a transaction must not keep its run's row locked.
       idle_in_transaction_session_timeout: 5000,
     });
@@ -37,11 +34,7 @@ export class PatientPool {
   }
 
   async connect(): Promise<Connection> {
-    const client = await this.#client();
-    return {
-      query: (text, values) => client.query(this.#statement(text, values)),
-      release: (isBroken) => client.release(isBroken),
-    };
+    return new Connection(await this.#client(), (text, values) => this.#statement(text, values));
   }
 
   /** Outside any transaction. It fails at once while the server is away. */
@@ -72,7 +65,7 @@ export class PatientPool {
 
   /** Keeps one connection listening, until `closed` aborts. */
   async listen(
-    channel: string,
+    channels: readonly string[],
     onPayload: (payload: string) => void,
     closed: AbortSignal,
   ): Promise<void> {
@@ -81,7 +74,7 @@ export class PatientPool {
       if (client !== undefined) {
         client.on("notification", ({ payload }) => onPayload(payload ?? ""));
         const listening = async (): Promise<unknown> => {
-          await client.query(`listen ${channel}`);
+          for (const channel of channels) await client.query(`listen ${channel}`);
           return once(client, "end", { signal: closed });
         };
         await listening().catch(() => {});

@@ -1,13 +1,12 @@
-import { randomUUID } from "node:crypto";
 import { Kysely, PostgresDialect, type PostgresPool, sql } from "kysely";
 import pg from "pg";
 import { codeOf, MusterError, messageOf } from "../errors.ts";
-import { type Change, type Database, StoreError } from "./database.ts";
-import { openJobs } from "./jobs.ts";
+import { type Database, StoreError } from "./database.ts";
+import { type OpenJobs, openJobs } from "./jobs.ts";
+import { PostgresChanges } from "./postgres-changes.ts";
 import { PatientPool } from "./postgres-pool.ts";
 import type { Schema } from "./schema.ts";
 
-const CHANNEL = "muster";
 /** Any number will do, as long as every Muster uses the same. */
 const SHARED_LOCK = 0x6d757374;
 const CONNECTION_LOST =
@@ -23,30 +22,22 @@ export async function openPostgres(url: string, { isWorker = false } = {}): Prom
   const patient = new PatientPool(url);
   try {
     (await patient.connect()).release();
-    return asDatabase(patient, await openJobs(patient, isWorker));
+    return asDatabase(
+      patient,
+      await openJobs(patient, isWorker),
+      new PostgresChanges(patient, isWorker),
+    );
   } catch (error) {
     await patient.end();
     throw failure(error);
   }
 }
 
-function asDatabase(patient: PatientPool, jobs: Awaited<ReturnType<typeof openJobs>>): Database {
+function asDatabase(patient: PatientPool, jobs: OpenJobs, changes: PostgresChanges): Database {
   const pool = { connect: () => patient.connect(), end: () => patient.end(), options: {} };
   // Kysely's type also asks for cursors, which only its streaming uses.
   const dialect = new PostgresDialect({ pool: pool as unknown as PostgresPool });
   const db = new Kysely<Schema>({ dialect });
-  const sender = randomUUID();
-  const closed = new AbortController();
-  const unsent = new Set<string>();
-  let sending = Promise.resolve();
-  const sendAll = async (): Promise<void> => {
-    const payloads = [...unsent];
-    unsent.clear();
-    if (payloads.length === 0) return;
-    await patient
-      .query("select pg_notify($1, unnest($2::text[]))", [CHANNEL, payloads])
-      .catch(() => {});
-  };
   return {
     db,
     jobs,
@@ -54,21 +45,11 @@ function asDatabase(patient: PatientPool, jobs: Awaited<ReturnType<typeof openJo
     now: () => sql<number>`(extract(epoch from clock_timestamp()) * 1000)::bigint::float8`,
     lockShared: async (transaction) =>
       void (await sql`select pg_advisory_xact_lock(${SHARED_LOCK})`.execute(transaction)),
-    announce(change) {
-      unsent.add(JSON.stringify({ ...change, sender }));
-      sending = sending.then(sendAll);
-    },
-    listen(listener) {
-      const onPayload = (payload: string): void => {
-        const change: Change & { sender: string } = JSON.parse(payload);
-        if (change.sender !== sender) listener(change);
-      };
-      void patient.listen(CHANNEL, onPayload, closed.signal);
-    },
+    announce: changes.announce,
+    listen: changes.listen,
     explain: (error) => (isOfDatabase(error) ? failure(error) : error),
     async close() {
-      closed.abort();
-      await Promise.all([sending, jobs.stop()]);
+      await Promise.all([changes.close(), jobs.stop()]);
       await patient.end();
     },
   };

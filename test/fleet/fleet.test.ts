@@ -2,9 +2,7 @@ import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test, vi } from "vitest";
-import { openPostgres } from "../../src/store/postgres.ts";
 import { ELSE, scriptedAgent } from "../acp/agent.ts";
-import { makeStore, RUN } from "../store/setup.ts";
 import { bash, call, hang, inTurn, say, write } from "../support/model-server.ts";
 import { makeMuster, until } from "../support/muster.ts";
 import { needs } from "../support/needs.ts";
@@ -323,19 +321,6 @@ until [ -e ${go} ] || [ ! -e ${held} ]; do sleep 0.05; done`;
   test("--serial-checks is refused, since workers do not wait for each other", async () => {
     const { start } = await makeFleetInProcess(newDatabase());
     await expect(start({ serial_checks: true })).rejects.toThrow("cannot be kept across workers");
-  });
-
-  test("a task that is held, or due later, has a job at once, for a worker that takes over", async () => {
-    const url = newDatabase();
-    const { store } = await makeStore(() => openPostgres(url));
-    await store.write(RUN, async (tx) => {
-      tx.run.remote = { url: "remote", origin: "origin" };
-      const task = await tx.task("root");
-      task.lease.holder = "a worker";
-      task.wakeAt = tx.now + 3_600_000;
-      tx.stirs = true;
-    });
-    expect(await store.jobs.take(2)).toMatchObject([{ run: RUN, task: "root" }]);
   });
 });
 

@@ -47,6 +47,8 @@ test("how much faster four workers of 2 jobs are than one", async () => {
     const fleet = await makeFleet(newDatabase(), Object.fromEntries(ids.map((id) => [id, slow])));
     const workers = await Promise.all(idsOf(count).map((name) => fleet.worker(name, 2)));
     await fleet.detach("--no-review", ...fleet.plan(ids.map((id) => ({ id }))));
+    // A follower would take its share of the cores that stand for four machines here.
+    while (fleet.model.of("root").length === 0) await sleep(100);
     const { startedAt, endedAt, status } = await fleet.json(["wait"]);
     expect(status).toBe("done");
     await Promise.all(workers.map((worker) => worker.kill("SIGTERM")));
