@@ -7,82 +7,20 @@ import { tmpdir } from "node:os";
 import { dirname, join, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import { build } from "esbuild";
 import { bundleApp } from "./build-app.mjs";
+import { bundleProgram } from "./bundle.mjs";
 
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
-const ENTRIES = { cli: "src/cli/main.ts", index: "src/index.ts" };
-/**
- * A prompt waits for `muster statusline`, and Node is slow to load many small chunks. So `cli.js`
- * is bundled alone and unsplit, and imports these from the rest by name.
- */
-const PARTS = {
-  errors: "src/errors.ts",
-  hook: "src/cli/commands/hook.ts",
-  program: "src/cli/program.ts",
-  store: "src/store/open.ts",
-  task: "src/cli/commands/task.ts",
-};
 const NOTICES = "THIRD-PARTY-NOTICES.txt";
 
-// Bundled CommonJS packages call `require` for Node's own modules, and ESM has none.
-const REQUIRE = `import { createRequire as __createRequire } from "node:module";
-const require = __createRequire(import.meta.url);`;
-
-const namedFiles = {
-  name: "named-files",
-  setup(bundler) {
-    const names = new Map(Object.entries(PARTS).map(([name, file]) => [join(ROOT, file), name]));
-    bundler.onResolve({ filter: /^\..*\.ts$/ }, ({ kind, path, resolveDir }) => {
-      const name = kind !== "entry-point" && names.get(join(resolveDir, path));
-      return name ? { path: `./${name}.js`, external: true } : undefined;
-    });
-  },
-};
-
-/** Zod's messages in other languages are half of its code, and nothing selects them. */
-const noZodLocales = {
-  name: "no-zod-locales",
-  setup(bundler) {
-    bundler.onLoad({ filter: /zod\/v4\/locales\/index\.js$/ }, () => ({ contents: "export {}" }));
-  },
-};
-
-async function bundle(folder) {
-  const { dependencies } = JSON.parse(await readFile(join(ROOT, "package.json"), "utf8"));
-  const options = {
-    absWorkingDir: ROOT,
-    outdir: folder,
-    bundle: true,
-    format: "esm",
-    platform: "node",
-    target: "node20.20",
-    external: Object.keys(dependencies),
-    banner: { js: REQUIRE },
-    plugins: [namedFiles, noZodLocales],
-    // Names stay, so that a stack trace can be read.
-    minifyWhitespace: true,
-    minifySyntax: true,
-    lineLimit: 500,
-    legalComments: "none",
-    metafile: true,
-    write: false,
-  };
-  const builds = await Promise.all([
-    build({ ...options, entryPoints: { cli: ENTRIES.cli } }),
-    build({ ...options, entryPoints: { index: ENTRIES.index, ...PARTS }, splitting: true }),
-  ]);
-  const outputFiles = builds.flatMap((each) => each.outputFiles);
-  const outputs = Object.assign({}, ...builds.map((each) => each.metafile.outputs));
-  const files = new Map(outputFiles.map(({ path, text }) => [relative(folder, path), text]));
-  files.set("cli.js", `#!/usr/bin/env node\n${files.get("cli.js").replace(/^#!.*\n/, "")}`);
-  const app = await bundleApp(ROOT);
-  files.set(NOTICES, await notices({ ...outputs, ...app.outputs }));
-  return new Map([...files, ...app.files]);
+async function bundle() {
+  const [program, app] = await Promise.all([bundleProgram(ROOT), bundleApp(ROOT)]);
+  const outputs = [...program.outputs, ...Object.values(app.outputs)];
+  return [[NOTICES, await notices(outputs)], ...app.files, ...program.files];
 }
 
 async function notices(outputs) {
-  const packages = Object.values(outputs)
+  const packages = outputs
     .flatMap(({ inputs }) => Object.keys(inputs))
     .flatMap((input) => input.match(/^.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? []);
   const sections = await Promise.all([...new Set(packages)].sort().map(noticeOf));
@@ -116,7 +54,7 @@ async function declarations() {
       cwd: ROOT,
       stdio: ["ignore", process.stderr, process.stderr],
     });
-    const files = new Map();
+    const files = new Map([["types/package.json", JSON.stringify({ type: "module" })]]);
     const reached = new Set(["index.d.ts"]);
     for (const name of reached) {
       const text = await readFile(join(emitted, name), "utf8");
@@ -134,25 +72,24 @@ async function declarations() {
   }
 }
 
-/** Each file appears whole, and the entries last, so a command that starts meanwhile still works. */
+/** Each file appears whole, and in order with the entries last, so a command that starts meanwhile still works. */
 async function writeOver(folder, files) {
-  const last = Object.keys({ ...PARTS, ...ENTRIES }).map((name) => `${name}.js`);
-  for (const name of [...files.keys()].sort((a, b) => last.indexOf(a) - last.indexOf(b))) {
+  for (const [name, content] of files) {
     const path = join(folder, name);
     const partial = `${path}.${process.pid}.partial`;
     await mkdir(dirname(path), { recursive: true });
-    await writeFile(partial, files.get(name), { mode: name === "cli.js" ? 0o755 : 0o644 });
+    await writeFile(partial, content, { mode: name === "cli.js" ? 0o755 : 0o644 });
     await rename(partial, path);
   }
 }
 
 /** Only names that a build makes are removed, so the folder may hold other files. */
 async function removeStale(folder, files, quick) {
-  const isChunk = (name) => /^[^/]+-[A-Z0-9]{8}\.js$/.test(name);
+  const isCode = (name) => /^([^/]+-[A-Z0-9]{8}|packages\/[^/]+)\.js$/.test(name);
   const isAsset = (name) => /^web\/assets\/[^/]+-[A-Z0-9]{8}\.\w+\.gz$/.test(name);
   const isDeclaration = (name) => !quick && /^types\/.+\.d\.ts$/.test(name);
   for (const name of await filesIn(folder)) {
-    const stale = !files.has(name) && (isChunk(name) || isAsset(name) || isDeclaration(name));
+    const stale = !files.has(name) && (isCode(name) || isAsset(name) || isDeclaration(name));
     if (stale) await rm(join(folder, name), { force: true });
   }
 }
@@ -162,6 +99,6 @@ const { values, positionals } = parseArgs({
   allowPositionals: true,
 });
 const folder = resolve(positionals[0] ?? join(ROOT, "dist"));
-const files = new Map([...(await bundle(folder)), ...(values.quick ? [] : await declarations())]);
+const files = new Map([...(await bundle()), ...(values.quick ? [] : await declarations())]);
 await writeOver(folder, files);
 await removeStale(folder, files, values.quick);

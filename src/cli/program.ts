@@ -1,9 +1,5 @@
-import { existsSync } from "node:fs";
-import module from "node:module";
-import { join } from "node:path";
 import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
-import { homeOf } from "../settings/home.ts";
 import { COMMANDS, type Declaration } from "./declarations.ts";
 import { EXIT } from "./exit.ts";
 import type { Context } from "./invocation.ts";
@@ -37,13 +33,6 @@ function addCommand(program: Command, declaration: Declaration): Command {
     .showHelpAfterError(`Run \`muster ${command.name()} --help\` for what it takes.`);
 }
 
-/** From version 22, Node can keep the code that it has compiled, for a quicker start. */
-function keepCompiledCode(home: string): void {
-  const { enableCompileCache } = module as { enableCompileCache?(folder: string): void };
-  // The store makes the folder, and makes it private.
-  if (existsSync(home)) enableCompileCache?.(join(home, "cache", "code"));
-}
-
 /** Runs the command that `args` names, and gives its exit code. */
 export async function runProgram(args: string[], context: Context): Promise<number> {
   const program = new Command("muster")
@@ -65,7 +54,6 @@ export async function runProgram(args: string[], context: Context): Promise<numb
     const readFlags = declaration.settings && addSettingOptions(command, declaration.settings);
     command.action(async () => {
       const options = { ...command.opts(), flags: readFlags?.() };
-      keepCompiledCode(homeOf(context.env));
       const { default: action } = await declaration.load();
       const invocation = { ...context, json: command.opts().json === true };
       code = await action(invocation, options as never, ...(command.processedArgs as never[]));

@@ -1,5 +1,5 @@
 import type { IncomingMessage } from "node:http";
-import { createRequire } from "node:module";
+import { Headers } from "./plain-headers.ts";
 
 /** What the provider packages give their `fetch`. */
 interface Posting {
@@ -10,9 +10,6 @@ interface Posting {
 
 /** Changes the text of a good answer as it arrives. */
 export type Rewrite = (text: AsyncIterable<string>, type: string) => AsyncIterable<string>;
-
-/** Each is loaded when it is needed, and TLS is slow to load. */
-const load: (name: string) => typeof import("node:http") = createRequire(import.meta.url);
 
 const MOST_REDIRECTS = 20;
 
@@ -26,7 +23,9 @@ export function poster(rewrite: Rewrite = (text) => text): typeof fetch {
     const { statusCode: status = 0, statusMessage: statusText, headers } = answer;
     const text = answer.setEncoding("utf8");
     const body = streamOf(status < 300 ? rewrite(text, headers["content-type"] ?? "") : text);
-    return new Response(body, { status, statusText, headers: headers as Record<string, string> });
+    // This is all that the packages read of a `Response`.
+    const response = { ok: status < 300, status, statusText, headers: new Headers(headers), body };
+    return response as unknown as Response;
   };
 }
 
@@ -41,8 +40,11 @@ async function follow(url: URL, posting: Posting, left = MOST_REDIRECTS): Promis
   return follow(next, posting, left - 1);
 }
 
-function post(url: URL, { headers, body, signal }: Posting): Promise<IncomingMessage> {
-  const { request } = load(url.protocol === "https:" ? "node:https" : "node:http");
+async function post(url: URL, { headers, body, signal }: Posting): Promise<IncomingMessage> {
+  // TLS is slow to load.
+  const { request } = await (url.protocol === "https:"
+    ? import("node:https")
+    : import("node:http"));
   // With no such header, a server may compress its answer.
   const options = {
     method: "POST",

@@ -1,6 +1,5 @@
 // The status line runs at every prompt, so this reads SQLite without the query builder.
 import { statSync } from "node:fs";
-import { createRequire } from "node:module";
 import type { DatabaseSyncInstance } from "@photostructure/sqlite";
 import type { Environment } from "../environment.ts";
 import { MusterError, messageOf } from "../errors.ts";
@@ -32,12 +31,13 @@ export async function peek(env: Environment, path: string): Promise<Peeked> {
   return reading.finally(() => store.close());
 }
 
-function peekSqlite(home: string, path: string): Peeked {
+async function peekSqlite(home: string, path: string): Promise<Peeked> {
   const file = storeFileOf(home);
   let sqlite: DatabaseSyncInstance | undefined;
   try {
     if (statSync(file, { throwIfNoEntry: false }) === undefined) return UNUSED;
-    sqlite = new (loadSqlite().DatabaseSync)(file, { readOnly: true, timeout: BUSY_LIMIT_MS });
+    const { DatabaseSync } = await import("@photostructure/sqlite");
+    sqlite = new DatabaseSync(file, { readOnly: true, timeout: BUSY_LIMIT_MS });
     return read(sqlite, path);
   } catch (error) {
     if (error instanceof MusterError) throw error;
@@ -46,11 +46,6 @@ function peekSqlite(home: string, path: string): Peeked {
   } finally {
     sqlite?.close();
   }
-}
-
-/** Its CommonJS build loads faster than its ES module. */
-function loadSqlite(): typeof import("@photostructure/sqlite") {
-  return createRequire(import.meta.url)("@photostructure/sqlite");
 }
 
 function read(sqlite: DatabaseSyncInstance, path: string): Peeked {

@@ -34,7 +34,7 @@ test("a run on a program's own model cannot be left to another process", async (
 test("the library prints nothing, and lets its program exit once it is closed", async () => {
   const { settings, top, env } = await makeLibrary({ root: [bash("echo a; echo b >&2; touch c")] });
   const program = `
-    import { openMuster } from "${new URL("index.js", pathToFileURL(builtCli()))}";
+    import { openMuster } from "${new URL("index.mjs", pathToFileURL(builtCli()))}";
     const muster = await openMuster();
     const started = await muster.start(${JSON.stringify({ ask: ASK, settings })});
     process.exitCode = (await muster.wait(started)).status === "done" ? 0 : 1;

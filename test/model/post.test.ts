@@ -24,7 +24,7 @@ async function startServer() {
 
 test("a redirect within a server is followed, with the key and the body", async () => {
   const { url } = await startServer();
-  expect(await (await poster()(`${url}/?to=/moved`, POSTING)).text()).toBe("key né");
+  expect(await text((await poster()(`${url}/?to=/moved`, POSTING)).body)).toBe("key né");
 });
 
 test("a redirect to another server is not followed, so the key stays where it was sent", async () => {
