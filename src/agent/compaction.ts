@@ -1,4 +1,4 @@
-import { type History, textOf } from "../model/history.ts";
+import { callsOf, textOf } from "../model/history.ts";
 import type { Model, ModelResult } from "../model/model.ts";
 import { charge } from "../plan/attempts.ts";
 import { amendmentsFor, section } from "../plan/brief.ts";
@@ -13,7 +13,8 @@ import type { Turn } from "./turn.ts";
 
 const FULL_SHARE = 0.8;
 const ASSUMED_CONTEXT_TOKENS = 128_000;
-const MAX_UNANSWERED_CHARACTERS = 60_000;
+/** Code runs to about 3 characters a token, so the first fills half of a context. */
+const CHARACTERS_A_TOKEN = { transcript: 1.5, unanswered: 1 };
 const LEAST_TRANSCRIPT_CHARACTERS = 4000;
 
 const SYSTEM = `You are given the transcript of a coding agent whose context is full. Write the notes \
@@ -36,8 +37,8 @@ export async function compact(turn: Turn, model: Model): Promise<void> {
   });
   const result = await summarise(turn, model);
   const firstId = conversationId(agentOf(lease.task, role), 1);
-  const first = await lease.engine.store.read((reader) =>
-    reader.conversation(lease.run.id, firstId),
+  const [first] = await lease.engine.store.read((reader) =>
+    reader.entries(lease.run.id, firstId, 0, 1),
   );
   await lease.write(async (tx, task) => {
     const agent = agentOf(task, role);
@@ -48,14 +49,14 @@ export async function compact(turn: Turn, model: Model): Promise<void> {
       return;
     }
     const brief = paragraphs(
-      first.history[0]?.role === "user" && first.history[0].text,
+      first?.role === "user" && first.text,
       section(
         "Your notes so far",
         `Your context filled up, so carry on from these.\n\n${textOf(result.reply)}`,
       ),
       role === "worker" && tx.run.tasks.total > 1 && (await describePlan(tx, task)),
       amendmentsFor(task, tx.terms),
-      section("What you were just told", unanswered(conversation.history)),
+      section("What you were just told", clip(unanswered(turn), roomFor("unanswered", model))),
     );
     await startConversation(tx, agent, {
       system: conversation.system,
@@ -67,11 +68,22 @@ export async function compact(turn: Turn, model: Model): Promise<void> {
   });
 }
 
-/** What the agent has not replied to yet goes along word for word. */
-function unanswered(history: History): string {
-  const since = history.slice(history.findLastIndex(({ role }) => role === "assistant") + 1);
-  const told = since.flatMap((entry) => (entry.role === "user" ? [entry.text] : []));
-  return clip(paragraphs(...told), MAX_UNANSWERED_CHARACTERS);
+/** Messages that the agent has not replied to go along word for word, in a plan tool's result too. */
+function unanswered({ conversation: { history }, duties }: Turn): string {
+  const at = history.findLastIndex(({ role }) => role === "assistant");
+  const reply = history[at];
+  const calls = reply?.role === "assistant" ? callsOf(reply) : [];
+  const stored = calls.filter((call) => duties.tools.some(({ name }) => name === call.name));
+  const told = history.slice(at + 1).flatMap((entry) => {
+    if (entry.role === "tool")
+      return stored.some(({ id }) => id === entry.callId) ? entry.text : [];
+    return entry.role === "user" ? entry.text : [];
+  });
+  return paragraphs(...told);
+}
+
+function roomFor(part: keyof typeof CHARACTERS_A_TOKEN, model: Model): number {
+  return (model.contextTokens ?? ASSUMED_CONTEXT_TOKENS) * CHARACTERS_A_TOKEN[part];
 }
 
 /** The history goes as text, which can be cut to fit and holds no thinking signature. */
@@ -79,8 +91,7 @@ async function summarise(
   { lease, duties, conversation }: Turn,
   model: Model,
 ): Promise<ModelResult> {
-  // Code runs to about 3 characters a token, so this fills half of the context.
-  for (let most = (model.contextTokens ?? ASSUMED_CONTEXT_TOKENS) * 1.5; ; ) {
+  for (let most = roomFor("transcript", model); ; ) {
     const transcript = transcriptOf(conversation.history, most);
     const result = await model.call({
       conversation: `${lease.run.id}.${conversation.id}.summary`,

@@ -80,7 +80,6 @@ async function gatherFacts(
     checkout: tx.run.checkout,
     before,
     children: outcomes && paragraphs(outcomes, await describePlan(tx, task)),
-    interrupted: false,
   };
 }
 

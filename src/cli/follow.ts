@@ -96,20 +96,21 @@ export async function follow(
   const canAsk = asks && screen.canRedraw && hasKeyboard();
   const announcer = new Announcer(screen, invocation.env);
   let id: string | undefined;
-  const ended = await withMuster(invocation, async (muster, signal) => {
+  let shown: RunView | undefined;
+  await withMuster(invocation, async (muster, signal) => {
     const run = await begin(muster);
     id = run.run;
     signal.throwIfAborted();
     screen.lines(renderOpening(run, screen));
     announcer.update(run);
     const left = await watch(muster, run, { screen, since, signal, asks: canAsk, announcer });
-    if (!signal.aborted) announcer.update(left);
-    return left;
+    if (signal.aborted) return;
+    announcer.update(left);
+    // Before Muster is closed, which waits until the run's copies have been removed.
+    show(invocation, left, render);
+    shown = left;
   }).finally(() => announcer.close());
-  if (ended !== INTERRUPTED) {
-    show(invocation, ended, render);
-    return EXIT_OF_RUN[ended.status];
-  }
+  if (shown !== undefined) return EXIT_OF_RUN[shown.status];
   if (id === undefined) {
     screen.lines(["Interrupted. If the run had started, `muster status` lists it."]);
     return EXIT.interrupted;

@@ -32,11 +32,14 @@ export async function whenCaughtUp<T>(
     return { result: await body(tx, task, (kind) => consume(tx, task, { kind })) };
   });
   if ("result" in first) return first.result as T;
-  const notice = await catchUp(lease);
+  const refusal = await catchUp(lease);
   return lease.write((tx, task) =>
     body(tx, task, async (kind) => {
+      if (kind === "answer") return consume(tx, task, { kind });
       const heard = await consume(tx, task, { kind, upTo: first.upTo });
-      return paragraphs(heard, notice ?? (kind ? "" : await consume(tx, task, { kind: "notice" })));
+      // Told alone, the refusal would come after every reply. The merge stage raises it again.
+      if (refusal !== undefined) return heard && paragraphs(heard, refusal);
+      return paragraphs(heard, kind ? "" : await consume(tx, task, { kind: "notice" }));
     }),
   );
 }

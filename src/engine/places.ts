@@ -2,7 +2,7 @@ import { basename, dirname, join } from "node:path";
 import type { Run, Terms } from "../records/run.ts";
 import { durationMs } from "../settings/duration.ts";
 import type { CommandResult, Shell } from "../shell/shell.ts";
-import type { Commit, Copy, RunRepository, Tree } from "../workspace/repository.ts";
+import type { Commit, Copy, RunRepository, SetupResult, Tree } from "../workspace/repository.ts";
 import type { Engine } from "./engine.ts";
 
 /** A copy of the repository, and how commands run in it. */
@@ -52,8 +52,6 @@ export async function runIn(place: Place, text: string, name: string): Promise<C
     output: `${result.output}\n[Timed out after ${terms.settings.check_timeout}.]`,
   };
 }
-
-export type SetupResult = CommandResult & { command: string };
 
 /** Makes the copy afresh and sets it up. Null if no setup ran. */
 export async function build(

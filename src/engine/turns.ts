@@ -2,12 +2,21 @@
 export class Turns {
   readonly #last = new Map<string, Promise<unknown>>();
 
-  take<T>(key: string, work: () => Promise<T>): Promise<T> {
-    const result = (this.#last.get(key) ?? Promise.resolve()).then(work);
-    const last: Promise<unknown> = result
-      .catch(() => {})
-      .then(() => this.#last.get(key) === last && this.#last.delete(key));
-    this.#last.set(key, last);
-    return result;
+  /** Rejects at once if `signal` aborts before its turn has come. */
+  take<T>(key: string, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      signal.throwIfAborted();
+      const leave = (): void => reject(signal.reason);
+      signal.addEventListener("abort", leave);
+      const last: Promise<unknown> = (this.#last.get(key) ?? Promise.resolve())
+        .then(() => {
+          signal.removeEventListener("abort", leave);
+          signal.throwIfAborted();
+          return work();
+        })
+        .then(resolve, reject)
+        .then(() => this.#last.get(key) === last && this.#last.delete(key));
+      this.#last.set(key, last);
+    });
   }
 }

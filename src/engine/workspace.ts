@@ -5,9 +5,9 @@ import { branchOf } from "../records/run.ts";
 import { filesOf, type Task } from "../records/task.ts";
 import type { Transaction } from "../store/transaction.ts";
 import { fenced, paragraphs, tail } from "../text.ts";
-import type { Commit, Tree } from "../workspace/repository.ts";
+import type { Commit, SetupResult, Tree } from "../workspace/repository.ts";
 import type { Lease } from "./lease.ts";
-import { build, type Place, type SetupResult } from "./places.ts";
+import { build, type Place } from "./places.ts";
 
 const REBUILT =
   "Ignored files and background jobs from before are gone. Look at the files before you rely on " +
@@ -72,7 +72,8 @@ async function noteBuilt(
 
 /** A reopened run goes on from its branch's tip, with whatever the person has added to it. */
 async function startFromBranch(lease: Lease): Promise<void> {
-  if (!(await followBranch(lease))) return;
+  await followBranch(lease);
+  if (lease.task.parent !== null || filesOf(lease.task).base === lease.run.line) return;
   await lease.write(async (tx, task) => {
     const { base, line, snapshot } = filesOf(task);
     if (line === base && snapshot === base) await startFromLine(tx, task);
@@ -80,13 +81,12 @@ async function startFromBranch(lease: Lease): Promise<void> {
 }
 
 /** For `root`: makes the run's line the branch's tip, if the person has moved that. */
-export async function followBranch(lease: Lease): Promise<boolean> {
+export async function followBranch(lease: Lease): Promise<void> {
   const { run, task } = lease;
-  if (task.parent !== null || run.published === null) return false;
+  if (task.parent !== null || run.published === null) return;
   const tip = await (await lease.engine.repository(run)).tipOf(`refs/heads/${branchOf(run)}`);
-  if (tip === undefined || tip === run.published) return false;
+  if (tip === undefined || tip === run.published) return;
   await lease.write((tx) => Object.assign(tx.run, { line: tip, published: tip }));
-  return true;
 }
 
 /** Commits the workspace's files. Rejects with a `refused` error that the worker can mend. */

@@ -5,6 +5,7 @@ import type { Environment } from "../environment.ts";
 import type { LanguageModel } from "../model/language-model.ts";
 import { homeOf } from "../settings/home.ts";
 import { openStore } from "../store/open.ts";
+import { removalsEnded } from "../workspace/trash.ts";
 import type { Context } from "./context.ts";
 import { Notifier } from "./notifier.ts";
 import { realEffects } from "./real-effects.ts";
@@ -51,6 +52,7 @@ export async function openContext({ cwd, env, model, holder, isWorker }: Opening
     await engine.mcp.close();
     await notifier.close();
     await store.close();
+    await removalsEnded();
   };
   return {
     context: {

@@ -13,9 +13,10 @@ import { sandboxNotice } from "../shell/sandbox.ts";
 import { firstLine } from "../text.ts";
 import type { Preview } from "../views/api.ts";
 import type { RunView } from "../views/views.ts";
-import { type Base, listRefs, resolveBase } from "../workspace/checkout.ts";
+import { type Base, resolveBase, tipsOf } from "../workspace/checkout.ts";
 import { inferProject } from "../workspace/infer.ts";
 import { requirePullRequests } from "../workspace/pull-request.ts";
+import { namePaths } from "../workspace/trees.ts";
 import { type Context, operation } from "./context.ts";
 import { detach, givenSettings, written } from "./inputs.ts";
 import { requireAgents, requireModels } from "./models.ts";
@@ -24,7 +25,8 @@ import { viewOf } from "./targets.ts";
 
 /** No letter that reads as a digit, and no vowel, so that an id is never a word. */
 const ID_CHARACTERS = "23456789bcdfghjkmnpqrstvwxz";
-const MOST_NAMED = 10;
+const BRANCH_IN_THE_WAY =
+  "Git cannot make branches under muster/ beside the branch muster. Rename it: `git branch -m muster NAME`.";
 
 const input = z.object({ ask: written("ask"), settings: givenSettings });
 
@@ -126,18 +128,18 @@ async function draft(context: Context, given: z.infer<typeof input>): Promise<Dr
 
 /** The repository may hold the refs of runs that another store made. */
 async function unusedId(context: Context): Promise<string> {
-  const refs = await listRefs(await context.checkout(), "refs/muster/", context.env);
   for (let tries = 0; ; tries++) {
     const pick = (): string => ID_CHARACTERS.charAt(randomInt(ID_CHARACTERS.length));
     const id = Array.from({ length: 4 + Math.floor(tries / 3) }, pick).join("");
     // An id such as 2345 would be taken for a number.
-    if (!/[a-z]/.test(id) || refs.includes(`${refsOf({ id })}/base`)) continue;
-    if ((await context.engine.store.read((reader) => reader.findRun(id))) === undefined) return id;
+    if (!/[a-z]/.test(id)) continue;
+    const refs = [`${refsOf({ id })}/base`, "refs/heads/muster"];
+    const [taken, inTheWay] = await tipsOf(await context.checkout(), refs, context.env);
+    if (inTheWay) throw new MusterError("input", BRANCH_IN_THE_WAY);
+    if (!taken && !(await context.engine.store.read((reader) => reader.findRun(id)))) return id;
   }
 }
 
 function wordLeftOut(paths: readonly string[]): string {
-  const more = paths.length > MOST_NAMED ? ` and ${paths.length - MOST_NAMED} more` : "";
-  const named = paths.slice(0, MOST_NAMED).join(", ") + more;
-  return `Uncommitted changes are left out: ${named}. --from working-tree takes them in.`;
+  return `Uncommitted changes are left out: ${namePaths(paths)}. --from working-tree takes them in.`;
 }

@@ -14,8 +14,6 @@ export interface BriefFacts {
   before: readonly Task[];
   /** What its children did, in words. */
   children: string;
-  /** Another agent began this work, and its conversation is gone. */
-  interrupted: boolean;
 }
 
 export function checksOf(task: Task, terms: Terms): string[] {
@@ -40,7 +38,7 @@ export function briefOf(facts: BriefFacts): string {
     section("Checks", checksSection(task, terms)),
     section("Results of the tasks before yours", resultsOf(facts.before)),
     !isRoot && section("The person's ask", askForChild(task, terms)),
-    section("What your tasks did", facts.children) || (facts.interrupted && INTERRUPTED),
+    section("What your tasks did", facts.children),
     section("House rules", terms.houseRules),
   );
 }
@@ -60,6 +58,7 @@ export function amendmentsFor(task: Task, terms: Terms): string {
   );
 }
 
+/** For an outside agent that takes over work whose conversation is gone. */
 export const INTERRUPTED = section(
   "An earlier agent was interrupted",
   "Its changes are in the working directory. Read `git status` and `git diff` before you go on.",

@@ -1,4 +1,6 @@
-import { hasLanded, isChecking, ROOT } from "../records/task.ts";
+import { MusterError } from "../errors.ts";
+import type { AgentDefinition } from "../records/run.ts";
+import { hasLanded, isChecking, ROOT, type Task } from "../records/task.ts";
 import type { Settings } from "../settings/settings.ts";
 import type { Transaction } from "../store/transaction.ts";
 import { definitionOf } from "./definitions.ts";
@@ -23,7 +25,7 @@ export async function resumeRun(tx: Transaction, changed: Partial<Settings>): Pr
     }
   }
   const switches = changed.agent !== undefined || changed.review_agent !== undefined;
-  if (changed.agent !== undefined) root.agent = definitionOf(tx.terms, changed.agent).name;
+  if (changed.agent !== undefined) changeAgent(root, definitionOf(tx.terms, changed.agent));
   await reopen(tx, root);
   for (const task of await tx.allTasks()) {
     const isBlocked = [task.worker, ...task.reviewers].some(
@@ -33,4 +35,13 @@ export async function resumeRun(tx: Transaction, changed: Partial<Settings>): Pr
       wake(tx, task);
   }
   tx.log(null, { kind: "run-resumed" });
+}
+
+/** A conversation's tools are fixed, and its children have inherited them. */
+function changeAgent(root: Task, { name, tools, readOnly = false }: AgentDefinition): void {
+  if (readOnly !== root.readOnly || String(tools ?? null) !== String(root.tools)) {
+    const text = `The agent ${name} has other tools than ${root.agent}, so it cannot take over. Start a new run with it.`;
+    throw new MusterError("input", text);
+  }
+  root.agent = name;
 }

@@ -74,7 +74,7 @@ export async function wakeIfOver(tx: Transaction, task: Task): Promise<void> {
 }
 
 export async function wakeThoseWaitingOn(tx: Transaction, decision: string): Promise<void> {
-  for (const task of await tx.allTasks()) {
+  for (const task of await tx.waitingOn("decision")) {
     if (task.waiting?.on === "decision" && task.waiting.id === decision) wake(tx, task);
   }
 }

@@ -84,9 +84,23 @@ export class Reader {
     return parsed(await this.tasksOf(run).select("data").orderBy("position").execute());
   }
 
-  /** Those that are closing come first, then those under a lease, then by when they are due. */
-  dueTasks(run: string, now: number, limit: number): Promise<DueTask[]> {
-    return queries.dueTasks(this.db, this.database, { run, now, limit }) as Promise<DueTask[]>;
+  /** First those that are closing, under a lease or due now, then new ones, then those due later. */
+  async dueTasks(run: string, now: number, limit: number): Promise<DueTask[]> {
+    const { db, database } = this;
+    const started = (await queries.dueAndStarted(db, database, { run, now, limit })) as DueTask[];
+    const later = started.filter(
+      ({ stage, holder, wakeAt }) => wakeAt > now && holder === null && stage !== "close",
+    );
+    const first = started.slice(0, started.length - later.length);
+    if (first.length === limit) return first;
+    const fresh = (await queries.dueToStart(db, database, { run, limit })) as DueTask[];
+    if (
+      fresh.length === 0 ||
+      (await queries.beyondLongestQueue(db, database, { run })).length > 0
+    ) {
+      return started;
+    }
+    return [...first, ...fresh, ...later].slice(0, limit);
   }
 
   /** Of the tasks whose leases `holder` has. */

@@ -69,7 +69,7 @@ const MIGRATIONS = [
       stage text not null, epoch integer not null, waiting text, wake_at double precision,
       started integer not null, ticket integer, holder text, home text, data text not null, primary key (run, id))`,
     "create index tasks_by_parent on tasks (run, parent, stage, position)",
-    "create index tasks_due on tasks (run, position) where wake_at is not null",
+    "create index tasks_due on tasks (run, started, position) where wake_at is not null",
     "create index tasks_held on tasks (run, holder) where holder is not null",
     "create index tasks_waiting on tasks (run, waiting) where waiting is not null",
     "create index tasks_due_by_home on tasks (home) where wake_at is not null",

@@ -1,7 +1,7 @@
 // The queries that every step makes.
-import { sql } from "kysely";
+import { type SelectQueryBuilder, sql } from "kysely";
 import { compiled } from "./compiled.ts";
-import type { Schema } from "./schema.ts";
+import type { Db, Schema } from "./schema.ts";
 
 /** Landing is one at a time, so behind a longer queue new workers would only fill the disk. */
 const LONGEST_QUEUE = 4;
@@ -38,25 +38,39 @@ export const saveTaskData = compiled((db, { run, id, data }: TaskKey & { data: s
   db.updateTable("tasks").set({ data }).where("run", "=", run).where("id", "=", id),
 );
 
-export const dueTasks = compiled(
-  (db, { run, now, limit }: { run: string; now: number; limit: number }) => {
-    const tasks = db.selectFrom("tasks").where("run", "=", run);
-    const longQueue = tasks
-      .select("id")
-      .where("waiting", "=", sql.lit("queue"))
-      .limit(1)
-      .offset(LONGEST_QUEUE);
-    return tasks
-      .select(["id", "stage", "wake_at as wakeAt", "holder", "home"])
-      .where("wake_at", "is not", null)
-      .where((eb) => eb.or([eb("started", "=", 1), eb.not(eb.exists(longQueue))]))
-      .orderBy(
-        sql`case when stage = 'close' then -2 when holder is not null then -1
-        when wake_at <= ${now} then 0 else wake_at end`,
-      )
-      .orderBy("position")
-      .limit(limit);
-  },
+type Due = { run: string; limit: number };
+
+const dueOf = (db: Db, { run, limit }: Due): SelectQueryBuilder<Schema, "tasks", object> =>
+  db
+    .selectFrom("tasks")
+    .select(["id", "stage", "wake_at as wakeAt", "holder", "home"])
+    .where("run", "=", run)
+    .where("wake_at", "is not", null)
+    .limit(limit);
+
+export const dueAndStarted = compiled((db, due: Due & { now: number }) =>
+  dueOf(db, due)
+    .where("started", "=", sql.lit(1))
+    .orderBy(
+      sql`case when stage = 'close' then -2 when holder is not null then -1
+        when wake_at <= ${due.now} then 0 else wake_at end`,
+    )
+    .orderBy("position"),
+);
+
+/** There may be thousands, so they are read in the order of their index. */
+export const dueToStart = compiled((db, due: Due) =>
+  dueOf(db, due).where("started", "=", sql.lit(0)).orderBy("position"),
+);
+
+export const beyondLongestQueue = compiled((db, { run }: { run: string }) =>
+  db
+    .selectFrom("tasks")
+    .select("id")
+    .where("run", "=", run)
+    .where("waiting", "=", sql.lit("queue"))
+    .limit(1)
+    .offset(LONGEST_QUEUE),
 );
 
 export const heldEpochs = compiled((db, { run, holder }: { run: string; holder: string }) =>

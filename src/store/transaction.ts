@@ -2,7 +2,7 @@ import type { Entry } from "../model/history.ts";
 import { type Happening, isNews, type RunEvent } from "../records/event.ts";
 import { isUrgent, type Message, type StoredMessage } from "../records/message.ts";
 import type { Run, Terms } from "../records/run.ts";
-import type { Stage, Task } from "../records/task.ts";
+import type { Stage, Task, Wait } from "../records/task.ts";
 import type { Database } from "./database.ts";
 import { type HeldTask, heldTask, saveIfChanged } from "./held-task.ts";
 import { type Conversation, parsed } from "./reader.ts";
@@ -97,6 +97,12 @@ export class Transaction extends Writer {
     await this.#saveTasks();
     const query = this.tasksOf(this.run.id).select(["id", "data"]).orderBy("position");
     return this.#track(await query.execute());
+  }
+
+  async waitingOn(on: Wait["on"]): Promise<Task[]> {
+    await this.#saveTasks();
+    const query = this.tasksOf(this.run.id).select(["id", "data"]).where("waiting", "=", on);
+    return this.#track(await query.orderBy("position").execute());
   }
 
   async taskIds(): Promise<string[]> {

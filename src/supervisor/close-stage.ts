@@ -20,8 +20,7 @@ export async function stepClose(lease: Lease, stage: StageOf<"close">): Promise<
   const ending = stage.ending.status === "done" ? await deliver(lease, stage.ending) : stage.ending;
   if (ending.status !== "done") await keepWork(lease);
   if (task.parent === null) {
-    if (ending !== stage.ending)
-      await lease.write((_, task) => Object.assign(task.stage, { ending }));
+    if (ending !== stage.ending) await lease.write((tx, task) => undoLanding(tx, task, ending));
     if (run.remote === undefined) await proposeIfWanted(engine, run.id);
   }
   await removeCopies(lease, ending.status === "done" ? ["work", "check"] : ["check"]);
@@ -32,6 +31,13 @@ async function childrenHaveEnded(tx: Transaction, task: Task): Promise<boolean> 
   if (!(await childCanMove(tx, task))) return true;
   park(tx, task, { on: "all-children" });
   return false;
+}
+
+/** Work that did not reach the branch is the worker's again, to change or to take back. */
+function undoLanding(tx: Transaction, task: Task, ending: Ending): void {
+  tx.run.line = task.landing?.onto ?? tx.run.line;
+  task.landing = null;
+  Object.assign(task.stage, { ending });
 }
 
 /** The branch follows from the store: the run's line was recorded first. */

@@ -61,7 +61,7 @@ async function passesWithOld(
   if (paths.length === 0) return true;
   const checking = await checkingOf(lease, "old-tests");
   const { repository, copy } = checking.place;
-  await copy.setFiles(await repository.withFilesFrom(commit, onto, paths));
+  await copy.resetFiles(await repository.withFilesFrom(commit, onto, paths));
   return failuresIn(await runChecks(checking)).length === 0;
 }
 

@@ -25,7 +25,7 @@ export async function checkCleanCopy(checking: Checking, commit: Commit): Promis
 
 /** Runs the checks on the copy as it stands, and ends whatever they leave running. */
 export function runChecks(checking: Checking): Promise<CheckResult[]> {
-  const { engine, run, terms } = checking.place;
+  const { engine, run, terms, signal } = checking.place;
   const runAll = async (): Promise<CheckResult[]> => {
     const results: CheckResult[] = [];
     for (const [index, command] of checking.commands.entries()) {
@@ -36,7 +36,7 @@ export function runChecks(checking: Checking): Promise<CheckResult[]> {
     await closeShellIn(checking.place);
     return results;
   };
-  return terms.settings.serial_checks ? engine.checkTurns.take(run.id, runAll) : runAll();
+  return terms.settings.serial_checks ? engine.checkTurns.take(run.id, signal, runAll) : runAll();
 }
 
 async function runCheck(place: Place, command: string, name: string): Promise<CheckResult> {

@@ -21,8 +21,15 @@ export async function landRun(engine: Engine, done: DoneRun, signal: AbortSignal
   const nothing = { run: run.id, commit: null, onto: null, rechecked: false, pr: run.pr };
   if (run.published === null) return nothing;
   const landing = await engine.lander.plan(run, `Merge ${branchOf(run)}: ${run.title}`);
-  if (landing.kind === "already-landed") return nothing;
-  const { commit, onto } = landing;
+  const { onto } = landing;
+  if (landing.kind === "already-landed") {
+    // The person merged it themselves, or a crash came before the record.
+    await engine.store.write(run.id, (tx) => {
+      tx.run.landedOn ??= onto;
+    });
+    return nothing;
+  }
+  const { commit } = landing;
   const tree = await (await engine.repository(run)).treeOf(commit);
   const rechecked = tree !== root.receipt?.tree && checksOf(root, terms).length > 0;
   if (rechecked) await requirePass(engine, done, commit, signal);

@@ -59,7 +59,7 @@ export async function beginReview(
   const from = lease.task.parent === null ? lease.run.base : candidate.onto;
   const [diff] = await Promise.all([
     repository.diff(from, candidate.commit, MAX_DIFF_BYTES),
-    evidence.checks.length > 0 ? copy.setFiles(candidate.commit) : build(place, candidate.commit),
+    evidence.checks.length > 0 ? copy.resetFiles(candidate.commit) : build(place, candidate.commit),
   ]);
   // What setup left running must not be able to give the verdict.
   await closeShellIn(place);

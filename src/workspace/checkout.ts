@@ -104,6 +104,14 @@ async function changedSubmodules(git: Git): Promise<string[]> {
   return changed.filter(({ from }) => from.mode === SUBMODULE_MODE).map(({ path }) => path);
 }
 
+export function tipsOf(
+  checkout: string,
+  refs: readonly string[],
+  env: Environment,
+): Promise<(Commit | undefined)[]> {
+  return lookUp(Git.at(checkout, env), refs);
+}
+
 /** The full names of the refs that start with `prefix`. */
 export async function listRefs(
   checkout: string,

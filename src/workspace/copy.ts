@@ -1,14 +1,23 @@
+import { lstatSync } from "node:fs";
 import { mkdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { MusterError } from "../errors.ts";
-import { fingerprint, ignoreRules, NO_DIFFERENCE, type Survey, survey } from "./brought.ts";
+import { fingerprint, fingerprintsOf, ignoreRules, survey } from "./brought.ts";
 import { copyIgnoredFiles } from "./copied-files.ts";
-import { readIfPresent, replaceFile, statOf, writingTo } from "./disk.ts";
+import { readIfPresent, replaceFile, writingTo } from "./disk.ts";
 import { type Git, GitError } from "./git.ts";
-import type { Commit, Copy, SetupRequest, Tree } from "./repository.ts";
+import type { Commit, Copy, SetupRequest, SetupResult, Tree } from "./repository.ts";
 import type { RunGit } from "./run-git.ts";
-import { planSetup, runSetup, type SetupResult } from "./setup.ts";
-import { ignoreFlags, type StagingRules, stageFiles, unstage, updatingIndex } from "./staging.ts";
+import { planSetup, runSetup } from "./setup.ts";
+import {
+  ignoreFlags,
+  listNew,
+  type RawPath,
+  type StagingRules,
+  stageFiles,
+  unstage,
+  updatingIndex,
+} from "./staging.ts";
 import { type Submodule, Submodules } from "./submodules.ts";
 import { fill, type WorkTree, workTreeAt } from "./work-tree.ts";
 
@@ -17,10 +26,8 @@ interface CopyState {
   /** The files that Muster last put there. */
   given: Tree;
   submodules: Submodule[];
-  /** What `copy` and setup brought, which snapshots leave out. */
-  brought: Survey;
-  /** The folder as it was before a setup that has not finished. */
-  beforeSetup?: Survey;
+  /** The files that setup made or changed. Snapshots leave them out until they change again. */
+  afterSetup: Record<RawPath, string>;
 }
 
 export class RunCopy implements Copy {
@@ -43,8 +50,10 @@ export class RunCopy implements Copy {
     this.#submodules = new Submodules(run, this.directory, this.#records);
   }
 
+  // Each step asks this, and a trip through Node's threads costs ten times what the call does.
   async exists(): Promise<boolean> {
-    const [state, folder] = await Promise.all([statOf(this.#stateFile), statOf(this.directory)]);
+    const state = lstatSync(this.#stateFile, { throwIfNoEntry: false });
+    const folder = lstatSync(this.directory, { throwIfNoEntry: false });
     // A power cut can leave a renamed file empty.
     return Boolean(state?.size && folder?.isDirectory());
   }
@@ -59,7 +68,8 @@ export class RunCopy implements Copy {
       const links = await run.known.submodulesOf(files);
       await fill(run, this.#tree, { head, files, storage, config });
       const submodules = await this.#submodules.fill(links);
-      await this.#save({ given: files, submodules, brought: NO_DIFFERENCE });
+      await this.#exclude([]);
+      await this.#save({ given: files, submodules, afterSetup: {} });
     });
   }
 
@@ -68,31 +78,22 @@ export class RunCopy implements Copy {
       const state = await this.#load();
       const plan = await planSetup(this.#run, request);
       if (!plan.command && plan.files.length === 0) return null;
-
-      // What setup does to submodules is accepted below, so nothing else may be there to accept.
-      if (!state.beforeSetup) await this.#submodules.requireUnchanged(state.submodules);
-      const before = state.beforeSetup ?? (await survey(this.#tree.git));
-      const fresh = !state.beforeSetup && isEmpty(before);
-      await this.#save({ ...state, beforeSetup: before });
-      const copied = await copyIgnoredFiles(
-        this.#run.checkout.directory,
-        this.directory,
-        plan.files,
-      );
-      const { result, brought } = await runSetup(this.#run, {
+      const { git } = this.#tree;
+      const checkout = this.#run.checkout.directory;
+      const copied = await copyIgnoredFiles(checkout, this.directory, plan.files);
+      const { result, found } = await runSetup(this.#run, {
         plan,
         directory: this.directory,
-        fresh,
         run: (command) => request.run(command),
-        look: () => survey(this.#tree.git, before),
+        look: () => survey(git),
       });
+      const folders = found.untracked.filter((path) => path.endsWith("/"));
+      await this.#exclude([...copied, ...folders]);
+      const made = await listNew(git, { excludes: this.#excludes });
       await this.#save({
         given: state.given,
         submodules: await this.#submodules.accept(state.submodules),
-        brought: {
-          untracked: [...new Set([...state.brought.untracked, ...copied, ...brought.untracked])],
-          touched: { ...state.brought.touched, ...brought.touched },
-        },
+        afterSetup: await fingerprintsOf(this.directory, [...found.touched, ...made]),
       });
       return result;
     });
@@ -110,18 +111,11 @@ export class RunCopy implements Copy {
   }
 
   setFiles(tree: Tree): Promise<void> {
-    return writingTo(this.directory, async () => {
-      const state = await this.#load();
-      const links = await this.#run.known.submodulesOf(tree);
-      const { kept, missing } = await this.#submodules.keepOnly(state.submodules, links);
-      await updatingIndex(this.#tree.git, this.#tree.index, async (git) => {
-        // Git deletes only the files that the index has.
-        await this.#stage(git, state);
-        await git.bytes(["read-tree", "--reset", "-u", tree]);
-      });
-      const submodules = [...kept, ...(await this.#submodules.fill(missing))];
-      await this.#save({ ...state, given: tree, submodules });
-    });
+    return this.#moveTo(tree, async () => {});
+  }
+
+  resetFiles(tree: Tree): Promise<void> {
+    return this.#moveTo(tree, (git, state) => this.#stage(git, state));
   }
 
   async discard(): Promise<void> {
@@ -134,24 +128,43 @@ export class RunCopy implements Copy {
     await this.#run.trash.empty();
   }
 
-  async #stage(git: Git, { given, brought }: CopyState): Promise<void> {
+  /** Writes the paths where `tree` differs from the index, as `first` leaves that. */
+  #moveTo(tree: Tree, first: (git: Git, state: CopyState) => Promise<void>): Promise<void> {
+    return writingTo(this.directory, async () => {
+      const state = await this.#load();
+      const links = await this.#run.known.submodulesOf(tree);
+      const { kept, missing } = await this.#submodules.keepOnly(state.submodules, links);
+      await updatingIndex(this.#tree.git, this.#tree.index, async (git) => {
+        await first(git, state);
+        await git.bytes(["read-tree", "--reset", "-u", await git.text(["write-tree"]), tree]);
+      });
+      const submodules = [...kept, ...(await this.#submodules.fill(missing))];
+      await this.#save({ ...state, given: tree, submodules });
+    });
+  }
+
+  async #stage(git: Git, state: CopyState): Promise<void> {
+    const { given, afterSetup } = state;
     const rules: StagingRules = {
       excludes: this.#excludes,
       skip: async (path) =>
-        Object.hasOwn(brought.touched, path) &&
-        brought.touched[path] === (await fingerprint(this.directory, path)),
+        Object.hasOwn(afterSetup, path) &&
+        afterSetup[path] === (await fingerprint(this.directory, path)),
     };
     try {
       const changed = await stageFiles(git, rules);
+      // From here on they are the agent's, even if it puts them back as setup left them.
+      const taken = changed.filter((path) => Object.hasOwn(afterSetup, path));
+      for (const path of taken) delete afterSetup[path];
+      if (taken.length > 0) await this.#save(state);
       if (changed.some((path) => /(^|\/)\.gitignore$/.test(path))) {
         await unstageNewlyIgnored(git, given, rules);
       }
     } catch (error) {
-      if (!(error instanceof GitError && error.complaint.includes("Unable to process")))
-        throw error;
+      if (!(error instanceof GitError && error.command === "update-index")) throw error;
       throw new MusterError(
         "refused",
-        `A file in the workspace cannot be saved. Make it readable, delete it or ignore it.\n${error.complaint}`,
+        `A file in the workspace cannot be saved. Mend it, delete it or ignore it.\n${error.complaint}`,
       );
     }
   }
@@ -165,16 +178,15 @@ export class RunCopy implements Copy {
     );
   }
 
-  async #save(state: CopyState): Promise<void> {
-    const theirs = Buffer.from(this.#run.facts.excludes, "latin1");
-    const ours = Buffer.from(ignoreRules(state.brought.untracked));
-    await replaceFile(this.#excludes, Buffer.concat([theirs, ours]));
-    await replaceFile(this.#stateFile, JSON.stringify(state));
+  #save(state: CopyState): Promise<void> {
+    return replaceFile(this.#stateFile, JSON.stringify(state));
   }
-}
 
-function isEmpty({ untracked, touched }: Survey): boolean {
-  return untracked.length === 0 && Object.keys(touched).length === 0;
+  /** Snapshots leave out these paths, along with what the person's own rules ignore. */
+  #exclude(paths: readonly string[]): Promise<void> {
+    const theirs = Buffer.from(this.#run.facts.excludes, "latin1");
+    return replaceFile(this.#excludes, Buffer.concat([theirs, Buffer.from(ignoreRules(paths))]));
+  }
 }
 
 /** An earlier snapshot may have taken in a file before a rule was written for it. */

@@ -8,11 +8,13 @@ type GitOptions = Pick<Launch, "input" | "maxBytes">;
 
 /** Git printed a complaint and exited with an error. */
 export class GitError extends MusterError {
+  readonly command: string | undefined;
   readonly complaint: string;
 
   constructor(args: readonly string[], result: Finished) {
     const complaint = result.stderr.trim() || `exit code ${result.exit}`;
     super("failed", `git ${args[0]} failed: ${complaint}`);
+    this.command = args[0];
     this.complaint = complaint;
   }
 }

@@ -25,11 +25,9 @@ export interface ReadyLanding {
   head: Commit;
   /** The run's tip if that is a fast-forward, else a merge commit. */
   commit: Commit;
-  /** Whether `commit` has the tree of the run's tip, which is the one that was checked. */
-  sameTree: boolean;
 }
 
-export type Landing = { kind: "already-landed" } | ReadyLanding;
+export type Landing = { kind: "already-landed"; onto: string } | ReadyLanding;
 
 export interface LandingRequest {
   checkout: string;
@@ -55,16 +53,14 @@ export async function planLanding(request: LandingRequest): Promise<Landing> {
   const { checkout, env, base, message } = request;
   const git = Git.at(checkout, env);
   const branch = branchName(request.branch);
-  const [onto, [head, tip, tipTree]] = await Promise.all([
+  const [onto, [head, tip]] = await Promise.all([
     currentBranch(git),
-    lookUp(git, ["HEAD", `refs/heads/${branch}`, `refs/heads/${branch}^{tree}`]),
+    lookUp(git, ["HEAD", `refs/heads/${branch}`]),
   ]);
   if (!tip) refuse(`The branch ${branch} no longer exists, so there is nothing to land.`);
   if (!head) refuse(`${onto} has no commits. Switch to the branch that should take the work.`);
-  if (await isAncestor(git, tip, head)) return { kind: "already-landed" };
-  if (await isAncestor(git, head, tip)) {
-    return { kind: "ready", onto, head, commit: tip, sameTree: true };
-  }
+  if (await isAncestor(git, tip, head)) return { kind: "already-landed", onto };
+  if (await isAncestor(git, head, tip)) return { kind: "ready", onto, head, commit: tip };
   if (!(await git.test(["merge-base", head, tip]))) {
     refuse(
       `${onto} shares no history with ${branch}. Switch to the branch that the run started from.`,
@@ -80,7 +76,7 @@ export async function planLanding(request: LandingRequest): Promise<Landing> {
     );
   }
   const commit = await commitTree(author, tree, [head, tip], message);
-  return { kind: "ready", onto, head, commit, sameTree: tree === tipTree };
+  return { kind: "ready", onto, head, commit };
 }
 
 /** If the person has since committed what a `working-tree` base held, that is no conflict. */

@@ -16,8 +16,6 @@ export interface Launch {
   input?: string | Buffer;
   /** The program is ended once it has printed more than this. */
   maxBytes?: number;
-  /** Node does not stay for it. */
-  mayOutlive?: boolean;
 }
 
 export interface Finished {
@@ -81,7 +79,7 @@ class Launcher {
     const mark = randomUUID();
     clearTimeout(this.#retirement);
     this.#idle.delete(this);
-    this.#holdNode(!job.mayOutlive);
+    this.#holdNode(true);
     stdin.write(`${scriptOf(job)}; printf '%3d${mark}' $?; printf ${mark} >&2\n`);
     const [output, complaint] = await new Promise<(Buffer | undefined)[]>((done, fail) => {
       this.#fail = fail;

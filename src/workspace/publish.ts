@@ -1,5 +1,5 @@
 import { MusterError } from "../errors.ts";
-import type { Git } from "./git.ts";
+import { type Git, GitError } from "./git.ts";
 import { branchName, checkedOutBranches, checkedOutError, updateRef } from "./refs.ts";
 import type { Commit } from "./repository.ts";
 import type { RunGit } from "./run-git.ts";
@@ -22,7 +22,12 @@ export async function publish(run: RunGit, ref: string, commit: Commit): Promise
   }
   if (!present) await sendObjects(run.git, run.checkout, commit);
   const update = { ref, commit, expected: isBranch ? (tip ?? "") : undefined };
-  await updateRef(run.checkout, run.facts.commonDirectory, update);
+  await updateRef(run.checkout, run.facts.commonDirectory, update).catch((error) => {
+    // As when another branch's name is the start of this one's. Trying again would not help.
+    throw isBranch && error instanceof GitError
+      ? new MusterError("refused", error.complaint)
+      : error;
+  });
 }
 
 /** A pack arrives whole or not at all, so a commit that is there has all of its objects. */

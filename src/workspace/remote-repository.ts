@@ -65,6 +65,7 @@ function fetchingCopy(copy: Copy, { having, note }: LocalObjects): Copy {
     setUp: (request) => copy.setUp(request),
     snapshot: () => copy.snapshot().then(note),
     setFiles: (tree) => having([tree], () => copy.setFiles(tree)),
+    resetFiles: (tree) => having([tree], () => copy.resetFiles(tree)),
     discard: () => copy.discard(),
     remove: () => copy.remove(),
   };

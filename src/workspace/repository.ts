@@ -32,6 +32,8 @@ export interface SetupRequest {
   run(command: string): Promise<CommandResult>;
 }
 
+export type SetupResult = CommandResult & { command: string };
+
 /** A folder of files with a git repository of its own, whose `.git` Muster never trusts. */
 export interface Copy {
   readonly directory: string;
@@ -39,12 +41,20 @@ export interface Copy {
   exists(): Promise<boolean>;
   /** Makes it afresh, with `head` as its HEAD and `files` (by default the same) on disk. */
   create(head: Commit, files?: Tree): Promise<void>;
-  /** Brings in ignored files and runs setup, or takes it from the cache. Null if none ran. */
-  setUp(request: SetupRequest): Promise<(CommandResult & { command: string }) | null>;
+  /**
+   * For a copy that was just made: brings in ignored files, and runs setup or takes it from the
+   * cache. Null if none ran.
+   */
+  setUp(request: SetupRequest): Promise<SetupResult | null>;
   /** Its files as a tree, less the ignored ones. Rejects with a `refused` error it can mend. */
   snapshot(): Promise<Tree>;
-  /** Makes its files those of `tree`, and leaves ignored ones alone. Safe to repeat. */
+  /**
+   * Writes the files where `tree` differs from what it last held or gave as a snapshot. What was
+   * written elsewhere since then stays. Safe to repeat.
+   */
   setFiles(tree: Tree): Promise<void>;
+  /** Makes its files those of `tree`, apart from ignored ones and what setup did. */
+  resetFiles(tree: Tree): Promise<void>;
   /** Takes it away at once. Its space is freed in the background. */
   discard(): Promise<void>;
   /** Resolves once its space is free, along with that of the run's discarded copies. */

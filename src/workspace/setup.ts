@@ -2,12 +2,10 @@ import type { CommandResult } from "../shell/shell.ts";
 import type { Survey } from "./brought.ts";
 import { listFilesToCopy } from "./copied-files.ts";
 import { throwIfDiskIsFull } from "./disk.ts";
-import type { SetupRequest, Tree } from "./repository.ts";
+import type { SetupRequest, SetupResult, Tree } from "./repository.ts";
 import type { RunGit } from "./run-git.ts";
 import { restoreResult, saveResult } from "./setup-cache.ts";
 import { setupKey } from "./setup-key.ts";
-
-export type SetupResult = CommandResult & { command: string };
 
 export interface SetupPlan {
   tree: Tree;
@@ -19,8 +17,6 @@ export interface SetupPlan {
 export interface SetupJob {
   plan: SetupPlan;
   directory: string;
-  /** Nobody has worked in the copy, so what setup makes there follows from its inputs. */
-  fresh: boolean;
   run(command: string): Promise<CommandResult>;
   /** What has been brought so far. */
   look(): Promise<Survey>;
@@ -38,22 +34,22 @@ export async function planSetup(run: RunGit, request: SetupRequest): Promise<Set
 export async function runSetup(
   run: RunGit,
   job: SetupJob,
-): Promise<{ result: SetupResult | null; brought: Survey }> {
+): Promise<{ result: SetupResult | null; found: Survey }> {
   const { plan, directory } = job;
   const { command } = plan;
-  if (!command) return { result: null, brought: await job.look() };
+  if (!command) return { result: null, found: await job.look() };
   const key = await setupKey(run, plan.tree, command, plan.files);
   if (await restoreResult(run.cacheDirectory, key, directory)) {
-    return { result: null, brought: await job.look() };
+    return { result: null, found: await job.look() };
   }
   const result = await job.run(command);
   if (result.exit !== 0) throwIfDiskIsFull(result.output, directory);
-  const brought = await job.look();
-  const folders = movableFolders(brought, plan.files);
-  if (job.fresh && result.exit === 0 && result.ending === "exited" && folders.length > 0) {
+  const found = await job.look();
+  const folders = movableFolders(found, plan.files);
+  if (result.exit === 0 && result.ending === "exited" && folders.length > 0) {
     await saveResult(run.cacheDirectory, key, directory, folders);
   }
-  return { result: { ...result, command }, brought };
+  return { result: { ...result, command }, found };
 }
 
 /** The `node_modules` folders that setup made, if they are all that it made. */
@@ -63,5 +59,5 @@ function movableFolders({ untracked, touched }: Survey, copied: readonly string[
   const dispensable = /^(\.husky\/_\/|\.yarn\/install-state\.gz$)/;
   const made = untracked.filter((path) => !wasCopied.has(path) && !dispensable.test(path));
   const movable = made.every((path) => /(^|\/)node_modules\/$/.test(path));
-  return movable && Object.keys(touched).length === 0 ? made.map((path) => path.slice(0, -1)) : [];
+  return movable && touched.length === 0 ? made.map((path) => path.slice(0, -1)) : [];
 }

@@ -21,7 +21,7 @@ export function readablePath(path: RawPath): string {
 export interface StagingRules {
   /** A file of more ignore rules. */
   excludes?: string;
-  /** Says which changed files keep the content that the index has. */
+  /** Says which new or changed files stay as the index has them. */
   skip?(path: RawPath): Promise<boolean>;
 }
 
@@ -58,6 +58,11 @@ export function ignoreFlags({ excludes }: StagingRules): string[] {
   return ["--exclude-standard", ...(excludes ? [`--exclude-from=${excludes}`] : [])];
 }
 
+/** Files that are neither in the index nor ignored. */
+export function listNew(git: Git, rules: StagingRules): Promise<RawPath[]> {
+  return git.fields(["ls-files", "-z", "--others", ...ignoreFlags(rules)], "latin1");
+}
+
 export async function unstage(git: Git, paths: readonly RawPath[]): Promise<void> {
   if (paths.length === 0) return;
   const input = joinFields(paths, "latin1");
@@ -69,9 +74,7 @@ export async function unstage(git: Git, paths: readonly RawPath[]): Promise<void
  * `git add -A`, it takes a nested repository as files and runs nothing inside one.
  */
 export async function stageFiles(git: Git, rules: StagingRules = {}): Promise<RawPath[]> {
-  const listNew = (): Promise<RawPath[]> =>
-    git.fields(["ls-files", "-z", "--others", ...ignoreFlags(rules)], "latin1");
-  let [touched, added] = await Promise.all([listTouched(git), listNew()]);
+  let [touched, added] = await Promise.all([listTouched(git), listNew(git, rules)]);
 
   const gone: RawPath[] = [];
   const changed: RawPath[] = [];
@@ -82,17 +85,18 @@ export async function stageFiles(git: Git, rules: StagingRules = {}): Promise<Ra
   if (gone.length > 0) {
     await unstage(git, gone);
     // A folder that took a file's place may be listed only now.
-    added = await listNew();
+    added = await listNew(git, rules);
   }
 
   const placeholders: RawPath[] = [];
   while (added.some(isRepository)) {
     placeholders.push(...(await enterRepositories(git, added.filter(isRepository))));
-    added = await listNew();
+    added = await listNew(git, rules);
   }
   await unstage(git, placeholders);
 
-  const present = [...changed, ...added];
+  const present = [...changed];
+  for (const path of added) if (!(await rules.skip?.(path))) present.push(path);
   if (present.length > 0) {
     const args = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
     await git.bytes(args, { input: joinFields(present, "latin1") });

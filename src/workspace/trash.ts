@@ -12,11 +12,17 @@ const MOST_IN_BACKGROUND = 8;
 // Go's module cache, among others, makes folders that their owner cannot write to.
 const REMOVE = 'exec 2>/dev/null; rm -rf "$1" || { chmod -R u+rwX "$1"; rm -rf "$1"; }';
 
-/** Removing a large copy can take a minute, so it is moved aside, and nobody waits for the rest. */
+const underWay = new Set<Promise<unknown>>();
+
+/** Resolves when this process is removing nothing in the background. */
+export async function removalsEnded(): Promise<void> {
+  await Promise.all(underWay);
+}
+
+/** Removing a large copy can take a minute, so it is moved aside, and no task waits for the rest. */
 export class Trash {
   readonly #directory: string;
   readonly #env: Environment;
-  #inBackground = 0;
 
   constructor(directory: string, env: Environment) {
     this.#directory = directory;
@@ -48,10 +54,10 @@ export class Trash {
 
   async #remove(folder: string): Promise<void> {
     const job = { program: "/bin/sh", args: ["-c", REMOVE, "sh", folder], directory: "/" };
-    if (this.#inBackground >= MOST_IN_BACKGROUND) return void (await launch(this.#env, job));
-    this.#inBackground += 1;
-    launch(this.#env, { ...job, mayOutlive: true })
+    if (underWay.size >= MOST_IN_BACKGROUND) return void (await launch(this.#env, job));
+    const removal: Promise<unknown> = launch(this.#env, job)
       .catch(() => {})
-      .then(() => this.#inBackground--);
+      .then(() => underWay.delete(removal));
+    underWay.add(removal);
   }
 }

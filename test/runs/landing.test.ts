@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { makeLibrary } from "../support/library.ts";
-import { write } from "../support/model-server.ts";
+import { bash, inTurn, say, write } from "../support/model-server.ts";
 
 const scripts = { root: [write("hello.txt", "hello\n")] };
 const settings = { check: ["test ! -f clash.txt"], review: false };
@@ -50,4 +50,45 @@ test("a run that was told to land and cannot is still done, and says why", async
   expect(done).toMatchObject({ status: "done", landedOn: null });
   expect((await library.events("notice")).at(-1).text).toMatch(/Not landed[\s\S]*hello\.txt/);
   expect(library.read("hello.txt")).toBe("mine\n");
+});
+
+test("a run that the person merged themselves counts as landed", async () => {
+  const { run, muster, git } = await makeLibrary(scripts);
+  git("merge", "-q", (await run(settings)).branch);
+  expect(await muster.land()).toMatchObject({ commit: null });
+  expect(await muster.status()).toMatchObject({ landedOn: "main" });
+});
+
+test("a branch named muster is refused at the start, and later fails the run with its work kept", async () => {
+  const library = await makeLibrary({
+    root: [
+      () => {
+        library.git("branch", "muster");
+        return write("hello.txt", "hello\n");
+      },
+    ],
+  });
+  const failed = await library.run(settings);
+  expect(failed).toMatchObject({ status: "failed", report: expect.stringContaining("exists") });
+  expect(library.git("show", `${failed.kept}:hello.txt`)).toBe("hello");
+  await expect(library.start()).rejects.toThrow("git branch -m muster");
+  library.git("branch", "-m", "muster", "mine");
+  expect(await library.resume()).toMatchObject({ status: "done", size: { files: 1 } });
+});
+
+test("work that could not be put on the branch can be taken back", async () => {
+  const { run, send, git } = await makeLibrary({
+    root: inTurn(
+      ...[write("a", ""), write("x", ""), bash("rm x; touch b")].flatMap((step) => [
+        step,
+        say("Done."),
+      ]),
+    ),
+  });
+  const { branch } = await run(settings);
+  git("switch", "-q", branch);
+  expect(await send("Add x.")).toMatchObject({ status: "failed" });
+  git("switch", "-q", "main");
+  expect(await send("Make it b.")).toMatchObject({ status: "done" });
+  expect(git("diff", "--name-only", "main", branch)).toBe("a\nb");
 });

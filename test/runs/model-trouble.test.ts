@@ -2,6 +2,7 @@ import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { expect, test } from "vitest";
 import { ASK, makeLibrary } from "../support/library.ts";
 import { bash, call, fail, inTurn, say, together, USAGE, write } from "../support/model-server.ts";
+import { delegate, task } from "../teams/team.ts";
 
 const greet = write("hello.txt", "hello\n");
 const overflow = fail(400, "prompt is too long");
@@ -73,6 +74,17 @@ test("evidence that arrives as the context fills reaches the worker word for wor
   });
   await runWithKnownContext(library, { check: ["cat hello.txt"] });
   expect(library.model.of("root")[1].heard).toContain("hello.txt: No such file");
+});
+
+test("a child's report that arrives as the context fills reaches its parent word for word", async () => {
+  const report = `${"a".repeat(5000)} the middle ${"z".repeat(5000)}`;
+  const library = await makeLibrary({
+    root: inTurn(nearlyFull(delegate(task("a"))), say("Done.")),
+    a: [say(report)],
+    unknown: [say(NOTES)],
+  });
+  await runWithKnownContext(library);
+  expect(library.model.of("root")[1].brief).toContain(report);
 });
 
 test("an overflow starts a new conversation, also after its first summary failed", async () => {

@@ -64,6 +64,7 @@ export class Git {
       snapshot: () => effect("snapshot", () => this.writeTree(filesIn(directory))),
       setFiles: (tree) =>
         effect("set files", () => filesIn(directory) && disk.set(directory, this.filesOf(tree))),
+      resetFiles: (tree) => copy(directory).setFiles(tree),
       discard: () => effect("remove a copy", () => disk.delete(directory)),
     });
     return {

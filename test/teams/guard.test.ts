@@ -82,3 +82,19 @@ test("serial checks never overlap", async () => {
   await team.run({ serial_checks: true, review: false });
   expect((await team.events("check")).map(({ exit }) => exit)).toEqual([0, 0, 0]);
 });
+
+test("a task that waits for its turn at the checks can be stopped", async () => {
+  const team = await makeTeam({
+    root: [
+      delegate(
+        task("a", { checks: ["touch $HOME/on; sleep 600"] }),
+        task("b", { checks: ["true"] }),
+      ),
+    ],
+    b: [bash("until test -e $HOME/on; do sleep 0.05; done")],
+  });
+  await team.start({ serial_checks: true, review: false });
+  await team.reaches("b", "checking");
+  const view = await team.muster.stop({ target: "b" });
+  expect(statusesIn(view)).toMatchObject({ a: "checking", b: "stopped" });
+});

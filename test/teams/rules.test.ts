@@ -98,7 +98,6 @@ describe("a brief", () => {
       checkout: "/checkout",
       before: [landed],
       children: "They did it.",
-      interrupted: true,
       ...more,
     });
   const headings = (text: string) => text.match(/^##? .+/gm);
@@ -118,7 +117,7 @@ describe("a brief", () => {
     ]);
   });
 
-  test("leaves out empty sections, and tells of an interruption only where no child reports", () => {
+  test("leaves out empty sections", () => {
     const bare = {
       task: { id: "root", parent: null, spec: task("root") },
       before: [],
@@ -127,7 +126,6 @@ describe("a brief", () => {
     expect(headings(brief(bare, "The ask", ""))?.slice(1)).toEqual([
       "## Working directory",
       "## Work",
-      "## An earlier agent was interrupted",
     ]);
   });
 

@@ -72,19 +72,19 @@ test("nested repositories are stored as files, and nothing that a workspace conf
   ];
   expect(await changed()).toEqual(expected);
   expect(await changed()).toEqual(expected);
-  await copy.setFiles(base);
+  await copy.resetFiles(base);
   expect(await changed()).toEqual([]);
   expect(existsSync(mark)).toBe(false);
 });
 
-test("setFiles replaces the files and leaves ignored ones", async () => {
+test("resetFiles replaces the files and leaves ignored ones", async () => {
   const { copy, edit, commitWith, sh, repository } = await openRun(
     makeCheckout({ ".gitignore": "*.log", a: "1" }),
   );
   const wanted = await commitWith({ a: "2", b: "2" });
   edit({ a: "3", stray: "", "x.log": "" });
-  await copy.setFiles(wanted);
-  await copy.setFiles(wanted);
+  await copy.resetFiles(wanted);
+  await copy.resetFiles(wanted);
   expect(await sh("ls; cat a")).toBe("a\nb\nx.log\n2");
   expect(await copy.snapshot()).toBe(await repository.treeOf(wanted));
 });
@@ -104,6 +104,32 @@ test("a copy that was deleted or half made does not exist", async () => {
   expect(await copy.exists()).toBe(false);
   await expect(copy.create(base, "1".repeat(40))).rejects.toThrow();
   expect(await copy.exists()).toBe(false);
+});
+
+test("what is written after a snapshot outlasts the merge that follows it", async () => {
+  const { repository, copy, sh, edit, changed } = await openRun(
+    makeCheckout({ kept: "1", gone: "1" }),
+  );
+  const base = await repository.tipOf("HEAD");
+  await sh("rm gone; echo 1 > landed");
+  const merged = await copy.snapshot();
+  await copy.resetFiles(base);
+  edit({ late: "2", kept: "2", landed: "in the way" });
+  await copy.setFiles(merged);
+  await copy.setFiles(merged);
+  expect(await sh("cat late kept landed")).toBe("221");
+  expect(await changed()).toEqual(["deleted gone", "changed kept", "added landed", "added late"]);
+});
+
+test("a file that git will not store is refused in git's words", async () => {
+  const { edit, copy } = await openRun(
+    makeCheckout({ ".gitattributes": "*.ps1 working-tree-encoding=UTF-16" }),
+  );
+  edit({ "a.ps1": "echo 1\n\n" });
+  await expect(copy.snapshot()).rejects.toMatchObject({
+    kind: "refused",
+    message: expect.stringContaining("a.ps1"),
+  });
 });
 
 test("sixteen copies can be made at once", async () => {

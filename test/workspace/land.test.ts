@@ -28,7 +28,7 @@ test("landing fast-forwards and keeps unrelated edits, staged or not", async () 
   const run = await finished("echo 2 > a; rm -r d; echo 2 > d");
   run.write({ b: "mine\n", staged: "s", loose: "l" });
   run.git("add", "staged");
-  expect(await run.plan()).toMatchObject({ onto: "main", commit: run.tip, sameTree: true });
+  expect(await run.plan()).toMatchObject({ onto: "main", commit: run.tip });
   await run.land();
   expect([run.read("a"), run.read("d"), run.git("rev-parse", "HEAD")]).toEqual([
     "2\n",
@@ -36,14 +36,14 @@ test("landing fast-forwards and keeps unrelated edits, staged or not", async () 
     run.tip,
   ]);
   expect(run.status()).toBe(" M b\nA  staged\n?? loose");
-  expect(await run.plan()).toEqual({ kind: "already-landed" });
+  expect(await run.plan()).toEqual({ kind: "already-landed", onto: "main" });
 });
 
 test("a branch that moved gets a merge commit, which changes nothing until applied", async () => {
   const run = await finished("echo 2 > a");
   const head = run.commit({ b: "2\n" });
   const landing = await run.plan();
-  expect(landing).toMatchObject({ head, sameTree: false });
+  expect(landing).toMatchObject({ head });
   expect(run.read("a")).toBe("1\n");
   await run.apply(landing);
   expect(run.git("log", "-1", "--format=%s %P")).toBe(`Land ${head} ${run.tip}`);
@@ -112,7 +112,7 @@ test("a file edited again since a working-tree base is refused", async () => {
 test("committing a working-tree base meanwhile is no conflict", async () => {
   const run = await finished("echo final > a", { a: "draft\n" });
   run.commit({});
-  expect(await run.plan()).toMatchObject({ sameTree: true });
+  expect(run.git("diff", (await run.plan()).commit, run.tip)).toBe("");
   await run.land();
   expect(run.read("a")).toBe("final\n");
 });

@@ -30,7 +30,7 @@ export async function openRun(checkout = makeCheckout(), name = "run") {
     (await repository.changes(base, await copy.snapshot())).map((one) => `${one.kind} ${one.path}`);
   const edit = (files) => writeFiles(copy.directory, files);
   const commitWith = async (files, parent = base) => {
-    await copy.setFiles(parent);
+    await copy.resetFiles(parent);
     edit(files);
     return repository.commit(await copy.snapshot(), [parent], "Work");
   };

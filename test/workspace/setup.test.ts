@@ -26,13 +26,12 @@ test("a later run takes setup's result from the cache, as files of its own", asy
 });
 
 test.for([
-  ["failed", `${INSTALL}; exit 1`, {}],
-  ["made more than node_modules", `${INSTALL}; mkdir .venv`, {}],
-  ["ran where someone had worked", INSTALL, { "app/index.js": "edited" }],
-])("a setup that %s is not cached", async ([, command, edits]) => {
+  ["failed", `${INSTALL}; exit 1`],
+  ["made more than node_modules", `${INSTALL}; mkdir .venv`],
+  ["changed a tracked file", `${INSTALL}; echo edited > app/index.js`],
+])("a setup that %s is not cached", async ([, command]) => {
   const checkout = monorepo();
   const first = await openRun(checkout, "first");
-  first.edit(edits);
   await first.setUp(command);
   expect(await (await openRun(checkout, "second")).setUp(command)).toMatchObject({ command });
 });
@@ -59,22 +58,33 @@ test("what setup brought or changed stays out of snapshots until an agent change
   const { setUp, edit, changed } = await openRun(
     makeCheckout({ port: "1", ".gitignore": "node_modules" }),
   );
-  edit({ "new/mine": "" });
   await setUp(
-    "mkdir node_modules new/node_modules gen; touch {.,new}/node_modules/a 'gen/[x] '; echo 2 > port",
+    "mkdir -p node_modules new/node_modules gen; touch {.,new}/node_modules/a 'gen/[x] '; echo 2 > port",
   );
-  edit({ "gen/mine": "", ".gitignore": "" });
+  edit({ "gen/mine": "", "new/mine": "", ".gitignore": "" });
   expect(await changed()).toEqual(["changed .gitignore", "added gen/mine", "added new/mine"]);
   edit({ port: "3" });
   expect(await changed()).toContain("changed port");
 });
 
-test("what a cut-off setup left stays out of snapshots too", async () => {
-  const { setUp, sh, changed } = await openRun(monorepo());
-  const run = async (command) => Promise.reject(new Error(await sh(command)));
-  await expect(setUp(INSTALL, { run })).rejects.toThrow();
-  await setUp("true");
+test("a file that setup made is saved once an agent changes it", async () => {
+  const { setUp, edit, changed, copy, repository } = await openRun(
+    makeCheckout({ ".gitignore": "*.log" }),
+  );
+  await setUp("echo 1 > lock; echo 1 > other; echo 1 > setup.log");
   expect(await changed()).toEqual([]);
+  edit({ lock: "2", "setup.log": "2" });
+  expect(await changed()).toEqual(["added lock"]);
+  edit({ lock: "1\n" });
+  expect(await repository.readFile(await copy.snapshot(), "lock")).toBe("1\n");
+});
+
+test("resetting a copy undoes what a check did, and not what setup did", async () => {
+  const { setUp, sh, edit, copy, base } = await openRun(makeCheckout({ port: "1", code: "1" }));
+  await setUp("echo 2 > port; echo 3 > made");
+  edit({ code: "spoiled", junk: "" });
+  await copy.resetFiles(base);
+  expect(await sh("ls; cat port made code")).toBe("code\nmade\nport\n2\n3\n1");
 });
 
 test("files named by copy or .worktreeinclude are copied, and never saved", async () => {
