@@ -1,11 +1,16 @@
+import { availableParallelism } from "node:os";
 import { expect, test } from "vitest";
 import { bundleSimulation } from "../simulation/bundle.ts";
 
-/** How many of the first points of each recovery get a second crash. */
-const DEPTH = Number(process.env.MUSTER_TEST_DEPTH ?? 8);
-
 test("a team run with a conflict, a question and a hold outlives a crash at every point", async () => {
-  const tally = await (await bundleSimulation())("sweep", DEPTH);
-  console.log(tally);
-  expect(tally.covered).toBe(tally.points);
+  const simulation = await bundleSimulation();
+  const shares = availableParallelism();
+  const tallies = await Promise.all(
+    Array.from({ length: shares }, (_, start) => simulation("sweep", start, shares)),
+  );
+  const total = (name) => tallies.reduce((sum, tally) => sum + tally[name], 0);
+  console.log(`First crash: ${total("covered")} of ${total("points")} points.`);
+  console.log(`During recovery: ${total("recoveryCovered")} of ${total("recoveryPoints")} points.`);
+  expect(total("covered")).toBe(total("points"));
+  expect(total("recoveryCovered")).toBe(total("recoveryPoints"));
 });

@@ -53,19 +53,26 @@ export async function crashRun(crashAt: number[]) {
   return { points, missed: left.length };
 }
 
-/** Crashes at every point, and for each, again at each of the first `depth` points of the recovery. */
-export async function sweep(depth: number, every = 1) {
+/**
+ * Crashes at every `stride`th point from `start`, and for each, again at each point of the recovery.
+ * That lasts until the next supervisor first calls the model, or else to the run's end.
+ */
+export async function sweep(start: number, stride: number) {
   const [all] = (await crashRun([])).points;
-  const tally = { points: all.length, covered: 0, recoveryPoints: 0 };
+  const tally = { points: 0, covered: 0, recoveryPoints: 0, recoveryCovered: 0 };
   const run = (crashAt) =>
     crashRun(crashAt).catch((cause) =>
       Promise.reject(new Error(`At ${crashAt} (${all[crashAt[0]]}): ${cause.message}`, { cause })),
     );
-  for (let first = 0; first < all.length; first += every) {
+  for (let first = start; first < all.length; first += stride) {
     const { points, missed } = await run([first]);
+    const [, after] = points;
+    const recovery = after.indexOf("before model call") + 1 || after.length;
+    tally.points += 1;
     tally.covered += 1 - missed;
-    for (let second = 0; second < Math.min(depth, points[1].length); second++) {
-      tally.recoveryPoints += 1 - (await run([first, second])).missed;
+    tally.recoveryPoints += recovery;
+    for (let second = 0; second < recovery; second++) {
+      tally.recoveryCovered += 1 - (await run([first, second])).missed;
     }
   }
   return tally;

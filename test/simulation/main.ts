@@ -1,4 +1,4 @@
-// Usage, once bundled: seeds FIRST END, or sweep DEPTH. Prints one JSON value.
+// Usage, once bundled: seeds FIRST END, or sweep START STRIDE. Prints one JSON value.
 import { sweep } from "./crash-sweep.ts";
 import { simulate } from "./random-run.ts";
 
