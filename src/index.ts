@@ -25,5 +25,6 @@ export interface MusterOptions {
 /** Opens the store. Call `close` on the result when done. */
 export async function openMuster(options: MusterOptions = {}): Promise<Muster> {
   const { cwd = process.cwd(), env = process.env, model } = options;
-  return musterOf(await openContext({ cwd, env, model }));
+  const { report, watch, ...muster } = musterOf(await openContext({ cwd, env, model }));
+  return muster;
 }

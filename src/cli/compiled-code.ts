@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync 
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { Script } from "node:vm";
-import { homeOf, storeFileOf } from "../settings/home.ts";
+import { codeCacheOf, homeOf, storeFileOf } from "../settings/home.ts";
 import { EXIT } from "./exit.ts";
 
 /** By then a command has started, and V8 has not yet dropped the code that it used for that. */
@@ -16,7 +16,7 @@ const SAVE_AFTER_MS = 5000;
 export function requireCompiled(file: string): unknown {
   const home = homeOf(process.env);
   const command = /^[a-z]{1,20}$/.exec(process.argv[2] ?? "")?.[0] ?? "other";
-  const cache = join(home, "cache", "code", command);
+  const cache = join(codeCacheOf(home), command);
   const label = Buffer.from(`${file}\n`);
   const script = new Script(
     `(function (module, exports, require, __filename) {${readFileSync(file, "latin1")}\n})`,

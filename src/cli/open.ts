@@ -1,6 +1,7 @@
 import { once } from "node:events";
-import { openMuster } from "../index.ts";
-import type { Muster } from "../views/api.ts";
+import { musterOf } from "../operations/muster.ts";
+import { openContext } from "../operations/open.ts";
+import type { Operations } from "../views/api.ts";
 import { EXIT } from "./exit.ts";
 import { catchInterrupts } from "./interrupt.ts";
 import { type Invocation, show } from "./invocation.ts";
@@ -11,9 +12,9 @@ export const INTERRUPTED = Symbol("interrupted");
 /** Muster is closed afterwards, also on an interrupt, so that no process is left running. */
 export async function withMuster<T>(
   { cwd, env, model }: Invocation,
-  work: (muster: Muster, signal: AbortSignal) => Promise<T>,
+  work: (muster: Operations, signal: AbortSignal) => Promise<T>,
 ): Promise<T | typeof INTERRUPTED> {
-  const muster = await openMuster({ cwd, env, model });
+  const muster = musterOf(await openContext({ cwd, env, model }));
   const signal = catchInterrupts();
   const interrupted = once(signal, "abort").then((): typeof INTERRUPTED => INTERRUPTED);
   try {
@@ -27,7 +28,7 @@ export async function withMuster<T>(
 /** The whole of a command that calls one operation and prints its result. */
 export async function perform<T>(
   invocation: Invocation,
-  operation: (muster: Muster) => Promise<T>,
+  operation: (muster: Operations) => Promise<T>,
   render: (result: T, page: Page) => string[],
 ): Promise<number> {
   const result = await withMuster(invocation, operation);

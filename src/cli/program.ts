@@ -27,10 +27,17 @@ function addCommand(program: Command, declaration: Declaration): Command {
     .description(details);
   if (group !== null) command.helpGroup(`${group}:`);
   for (const [flag, description] of Object.entries(options)) command.option(flag, description);
+  const quotes = command.name() === "run" ? "An ask of several words goes in quotes. " : "";
   return command
     .option("--json", "print the result as JSON, and all else on stderr")
     .addHelpText("after", ["\nExamples:", ...examples].join("\n  "))
-    .showHelpAfterError(`Run \`muster ${command.name()} --help\` for what it takes.`);
+    .showHelpAfterError(`${quotes}Run \`muster ${command.name()} --help\` for what it takes.`);
+}
+
+/** `--json` may also come before the command, which is `status` if none is named. */
+function commandFirst(args: string[]): string[] {
+  const at = args.findIndex((arg) => arg !== "--json" && arg !== "--all");
+  return at < 0 ? ["status", ...args] : [args[at] as string, ...args.toSpliced(at, 1)];
 }
 
 /** Runs the command that `args` names, and gives its exit code. */
@@ -60,9 +67,8 @@ export async function runProgram(args: string[], context: Context): Promise<numb
     });
   }
 
-  const isBare = args.every((arg) => arg === "--json" || arg === "--all");
   try {
-    await program.parseAsync(isBare ? ["status", ...args] : args, { from: "user" });
+    await program.parseAsync(commandFirst(args), { from: "user" });
     return code;
   } catch (error) {
     if (!(error instanceof CommanderError)) throw error;

@@ -1,5 +1,5 @@
 import { MusterError } from "../errors.ts";
-import type { Muster } from "../views/api.ts";
+import type { Operations } from "../views/api.ts";
 import type { Operation } from "./context.ts";
 import type { Opened } from "./open.ts";
 
@@ -12,7 +12,7 @@ const SUBJECTS = {
 type Subject = keyof typeof SUBJECTS;
 
 /** The operations as methods. Each one's code is loaded when it is first called. */
-export function musterOf({ context, track, close }: Opened): Muster {
+export function musterOf({ context, track, close }: Opened): Operations {
   const method =
     <Output, Extra extends unknown[]>(
       load: () => Promise<Operation<unknown, Promise<Output>, Extra>>,

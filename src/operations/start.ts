@@ -8,6 +8,7 @@ import { definitionsOf } from "../plan/definitions.ts";
 import { readPlanFile } from "../plan/plan-file.ts";
 import { newRun, refsOf, type Terms } from "../records/run.ts";
 import { ROOT, type TaskSpec } from "../records/task.ts";
+import { SETTINGS_FILE } from "../settings/home.ts";
 import { loadSettings } from "../settings/layers.ts";
 import { sandboxNotice } from "../shell/sandbox.ts";
 import { firstLine } from "../text.ts";
@@ -40,30 +41,31 @@ interface Draft {
 }
 
 export const preview = operation(input, async (context, given): Promise<Preview> => {
-  const { terms, plan, setup } = await draft(context, given);
+  const drafted = await draft(context, given);
+  const { terms, plan, setup, notices } = drafted;
   const tasks = plan.map(({ id, title, after = [] }) => ({ id, parent: ROOT, title, after }));
+  // A plan or a settings file can be tried where there is no key.
+  const more = await requireMeans(context, drafted).catch((error: unknown) => {
+    if (!(error instanceof MusterError)) throw error;
+    return [`A real start would be refused. ${error.message}`];
+  });
   return {
     settings: { ...terms.settings, setup },
     tasks: [{ id: ROOT, parent: null, title: firstLine(terms.ask), after: [] }, ...tasks],
+    notices: [...notices, ...more],
   };
 });
 
 export const start = operation(
   input.extend({ detach }),
   async (context, given): Promise<RunView> => {
-    const { checkout, base, terms, plan, notices } = await draft(context, given);
-    await requireModels(context, terms, plan);
-    if (terms.settings.pr) await requirePullRequests(checkout, context.env);
-    notices.push(
-      ...[await sandboxNotice(terms.settings, context.env)].filter((text) => text !== undefined),
-    );
-    const { mcp_config } = terms.settings;
-    if (mcp_config)
-      await (await import("../external/mcp-config.ts")).readMcpConfig(mcp_config, context.env);
+    const [drafted, id] = await Promise.all([draft(context, given), unusedId(context)]);
+    const { checkout, base, terms, plan, notices } = drafted;
+    notices.push(...(await requireMeans(context, drafted)));
     const { engine, supervisors } = context;
     const { remote } = terms.settings;
     const run = newRun({
-      id: await unusedId(context),
+      id,
       checkout,
       title: firstLine(terms.ask),
       base: base.commit,
@@ -83,6 +85,17 @@ export const start = operation(
     return viewOf(context, run.id);
   },
 );
+
+/** Refuses a run that this machine lacks the means for. Gives what it will do without. */
+async function requireMeans(context: Context, { checkout, terms, plan }: Draft): Promise<string[]> {
+  const { env } = context;
+  const { pr, mcp_config } = terms.settings;
+  await requireModels(context, terms, plan);
+  if (pr) await requirePullRequests(checkout, env);
+  if (mcp_config) await (await import("../external/mcp-config.ts")).readMcpConfig(mcp_config, env);
+  const notice = await sandboxNotice(terms.settings, env);
+  return notice === undefined ? [] : [notice];
+}
 
 async function draft(context: Context, given: z.infer<typeof input>): Promise<Draft> {
   const { env, cwd } = context;
@@ -122,7 +135,9 @@ async function draft(context: Context, given: z.infer<typeof input>): Promise<Dr
     pickedModels: {},
   };
   const notices = skipped.map(({ fault }) => `${fault} The run goes on without it.`);
-  if (base.leftOut.length > 0) notices.push(wordLeftOut(base.leftOut));
+  // The settings file is read from the checkout, committed or not.
+  const leftOut = base.leftOut.filter((path) => path !== SETTINGS_FILE);
+  if (leftOut.length > 0) notices.push(wordLeftOut(leftOut));
   return { checkout, base, terms, plan, setup: settings.setup ?? inferred.setup, notices };
 }
 

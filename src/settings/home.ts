@@ -14,7 +14,7 @@ export function storeFileOf(home: string): string {
   return join(home, "store.db");
 }
 
-/** Where Node keeps Muster's compiled code, from version 22. */
+/** Where the command keeps its compiled code. */
 export function codeCacheOf(home: string): string {
   return join(home, "cache", "code");
 }

@@ -13,7 +13,15 @@ const UNPORTABLE = [
 ] as const;
 const MAX_PROBLEMS = 5;
 
-export function specOf({ name, description, input, schema: own }: ToolDefinition): ToolSpec {
+const specs = new WeakMap<ToolDefinition, ToolSpec>();
+
+export function specOf(tool: ToolDefinition): ToolSpec {
+  const spec = specs.get(tool) ?? deriveSpec(tool);
+  specs.set(tool, spec);
+  return spec;
+}
+
+function deriveSpec({ name, description, input, schema: own }: ToolDefinition): ToolSpec {
   if (own !== undefined) return { name, description, input: own };
   const { $schema: _, ...schema } = z.toJSONSchema(input, {
     io: "input",

@@ -43,6 +43,8 @@ export interface Preview {
   /** With the model, the checks and the setup filled in where Muster chose them. */
   settings: Settings;
   tasks: { id: string; parent: string | null; title: string; after: string[] }[];
+  /** What a real start would say, or why it would be refused here. */
+  notices: string[];
 }
 
 export type StepOutcome = "already-driven" | "nothing-due" | "stepped" | "held" | "ended";
@@ -96,14 +98,18 @@ export interface Muster {
   answer(input: { id: string; text: string } & Detachable): Promise<DecisionView>;
   /** Who is waited on in this checkout, after setting the mode if a word is given. */
   mode(input?: { set?: string }): Promise<ModeView>;
-  /** Takes a pane's state from the program in it. `blocked` opens a decision, once a block. */
-  report(input: { status: string; pane: string; detail?: string }): Promise<PaneRecord>;
-  /** Watches the panes of `tmux`, `herdr` or `rex` until the signal aborts or Muster is closed. */
-  watch(input: { backend: string; server?: string }, following?: PaneFollowing): Promise<void>;
   /** This checkout's remembered rules, after the change if one is given. */
   rules(change?: { add?: string; accept?: string; remove?: string }): Promise<Rule[]>;
   /** Removes the files of runs that ended at least `olderThan` ago (by default `7d`). */
   gc(input?: { olderThan?: string }): Promise<Freed>;
   /** Ends the processes of the runs that this process serves, and leaves them ready to resume. */
   close(): Promise<void>;
+}
+
+/** With those that only the commands have. */
+export interface Operations extends Muster {
+  /** Takes a pane's state from the program in it. `blocked` opens a decision, once a block. */
+  report(input: { status: string; pane: string; detail?: string }): Promise<PaneRecord>;
+  /** Watches the panes of `tmux`, `herdr` or `rex` until the signal aborts or Muster is closed. */
+  watch(input: { backend: string; server?: string }, following?: PaneFollowing): Promise<void>;
 }

@@ -1,4 +1,6 @@
 import { execFileSync } from "node:child_process";
+import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, inject, test } from "vitest";
 import { COMMANDS } from "../../src/cli/declarations.ts";
 import { hang, inTurn, say, startModel, write } from "../support/model-server.ts";
@@ -48,6 +50,38 @@ test("an ask is read from stdin, up to 1 MiB", async () => {
   const refused = await muster(["run", "-", ...flags], { input: "a".repeat(2 ** 20 + 1) });
   expect([refused.code, refused.stderr]).toEqual([2, expect.stringContaining("1 MiB")]);
   expect((await json([])).runs).toEqual([]);
+});
+
+test("a dry run says what a real start would say, and why it would be refused", async () => {
+  const { json, write } = makeMuster();
+  write({ "muster.toml": "jobs = 3\n", "draft.txt": "" });
+  const { settings, notices } = await json(["run", "Greet", "--dry-run"]);
+  expect(settings.jobs).toBe(3);
+  expect(notices).toEqual([
+    expect.stringContaining("left out: draft.txt."),
+    expect.stringMatching(/refused. No model is chosen/),
+  ]);
+});
+
+test("compiled code is kept once there is a store, and replaced if it is another build's", async () => {
+  const { muster, env } = makeMuster();
+  const cache = join(env.MUSTER_HOME, "cache/code/inbox");
+  expect((await muster(["inbox", "--help"])).code).toBe(0);
+  expect(existsSync(env.MUSTER_HOME)).toBe(false);
+  await muster(["inbox"]);
+  const [label] = readFileSync(cache, "latin1").split("\n", 1);
+  for (const spoilt of ["another.js\ncode", `${label}\nnot code`]) {
+    writeFileSync(cache, spoilt);
+    expect(await muster(["inbox", "--json"])).toMatchObject({ code: 0, stdout: "[]\n" });
+    expect(readFileSync(cache).length).toBeGreaterThan(100_000);
+  }
+  const { ino } = statSync(cache);
+  await muster(["inbox"]);
+  expect(statSync(cache).ino).toBe(ino);
+});
+
+test("--json may come before the command", async () => {
+  expect((await makeMuster().muster(["--json", "inbox"])).stdout).toBe("[]\n");
 });
 
 test("a run is told in plain lines, and then listed, logged, diffed and landed", async () => {

@@ -68,7 +68,6 @@ export const run = (more = {}) => ({
   endedAt: null,
   elapsedMs: 65_000,
   model: "compatible/scripted",
-  base: "b".repeat(40),
   checks: ["npm test"],
   checksInferred: false,
   limits: { budget: null, maxTokens: null, timeoutMs: null },

@@ -2,7 +2,7 @@ import type { RunEvent } from "../../records/event.ts";
 import type { Preview } from "../../views/api.ts";
 import { duration } from "../../views/quantities.ts";
 import type { RunView } from "../../views/views.ts";
-import { oneLine, printableJson } from "../terminal/printable.ts";
+import { oneLine, printable, printableJson } from "../terminal/printable.ts";
 import type { Page } from "../terminal/style.ts";
 import { cut } from "../terminal/width.ts";
 import { trailLine } from "./event.ts";
@@ -46,7 +46,7 @@ export function renderDetached(run: RunView, page: Page, notices: RunEvent[] = [
   ];
 }
 
-export function renderPreview({ settings, tasks }: Preview, page: Page): string[] {
+export function renderPreview({ settings, tasks, notices }: Preview, page: Page): string[] {
   const settingFields = Object.entries(settings)
     .filter(([, value]) => value !== undefined)
     .map(([key, value]): Field => [key, [printableJson(value)]]);
@@ -57,6 +57,7 @@ export function renderPreview({ settings, tasks }: Preview, page: Page): string[
   return paragraphs(
     [page.style.bold("Settings"), ...renderFields(settingFields, page)],
     [page.style.bold("Tasks"), ...renderFields(taskFields, page)],
+    notices.flatMap((notice) => printable(notice).split("\n")),
     ["Nothing was started."],
   );
 }
