@@ -36,7 +36,4 @@ export interface Pane extends PaneKey {
   believed: Rest | null;
   /** When the program in it last reported a change of state itself. */
   reportedAt: number | null;
-  /** From its agent's hooks: the id that resumes the conversation, and the last turn's reply. */
-  conversation: string | null;
-  lastMessage: string | null;
 }

@@ -33,8 +33,6 @@ export function newPane({ backend, server, pane }: PaneKey, checkout: string): P
     polled: null,
     believed: null,
     reportedAt: null,
-    conversation: null,
-    lastMessage: null,
   };
 }
 
