@@ -49,24 +49,31 @@ type Paging = Pick<Following, "signal" | "throughDecisions"> & { after: number; 
 
 /** A run's events, a page at a time and maybe empty, until it has ended or cannot move. */
 async function* pages(context: Context, run: string, paging: Paging): AsyncIterable<RunEvent[]> {
+  const { supervisors } = context;
   const { store, clock } = context.engine;
   const signal = AbortSignal.any([context.signal, ...(paging.signal ? [paging.signal] : [])]);
   const any = new Changes(store, clock, (change) => change.run === run);
-  const stirring = new Changes(store, clock, (change) => change.run === run && change.stirs);
+  // A run that is served here cannot be over before that serving is.
+  const mayBeOver = new Changes(
+    store,
+    clock,
+    (change) => change.run === run && change.stirs && !supervisors.isServing(run),
+  );
   try {
     for (let { after } = paging; !signal.aborted; ) {
-      const isServedHere = context.supervisors.isServing(run);
+      supervisors.throwFault(run);
+      const isServedHere = supervisors.isServing(run);
       const { events, status } = await look(context, run, after);
       after = events.at(-1)?.seq ?? after;
       yield events;
       if (events.length === PAGE) continue;
       if (paging.once || (!isServedHere && !goesOn(status, paging))) return;
-      await stirring.next(LEAST_GAP_MS, signal);
+      await mayBeOver.next(LEAST_GAP_MS, signal);
       await any.next(status === "waiting" ? WAITING_POLL_MS : POLL_MS, signal);
     }
   } finally {
     any.close();
-    stirring.close();
+    mayBeOver.close();
   }
 }
 

@@ -53,11 +53,15 @@ export class Supervisors {
     return presence.during(work);
   }
 
-  /** Whether this process serves the run, or stands by to. Throws the fault that ended that. */
+  /** Whether this process serves the run, or stands by to. Listeners are woken when that ends. */
   isServing(run: string): boolean {
+    return this.#here.has(run);
+  }
+
+  /** Throws, once, the fault that ended this process's serving of the run. */
+  throwFault(run: string): void {
     const fault = this.#faults.get(run);
     if (this.#faults.delete(run)) throw fault;
-    return this.#here.has(run);
   }
 
   async allEnded(): Promise<void> {

@@ -1,5 +1,5 @@
 // What a sandbox shows at each path. Commands and the file tools are both held to this one table.
-import { lstatSync, readlinkSync } from "node:fs";
+import { existsSync, lstatSync, readlinkSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 
 const MAX_LINKS = 40;
@@ -87,6 +87,8 @@ function findOnHost(
   given: string,
 ): { path: string; isFolder: boolean; links: Mount[] } | undefined {
   const links: Mount[] = [];
+  // What Muster cannot reach, its commands cannot either.
+  if (!existsSync(given)) return undefined;
   try {
     const path = follow(given, (step) => {
       const target = targetOf(step);
@@ -95,7 +97,7 @@ function findOnHost(
     });
     return { path, isFolder: lstatSync(path).isDirectory(), links };
   } catch {
-    // What Muster cannot reach, its commands cannot either.
+    // It has just been removed.
     return undefined;
   }
 }
@@ -121,7 +123,9 @@ function follow(path: string, targetAt: (step: string) => string | undefined): s
 
 function targetOf(path: string): string | undefined {
   try {
-    return readlinkSync(path);
+    // An error costs many times what the call does, and a view looks at hundreds of paths.
+    const isLink = lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink();
+    return isLink ? readlinkSync(path) : undefined;
   } catch {
     return undefined;
   }

@@ -1,9 +1,9 @@
-import { type FSWatcher, mkdirSync, rmSync, watch, writeFileSync } from "node:fs";
+import { type FSWatcher, mkdirSync, unlinkSync, watch, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Change } from "./database.ts";
 
-/** Between changes that are only there to be shown. Each new file adds to the next sync. */
-const GAP_MS = 100;
+/** Each new file adds to the next sync, so changes that come close together go as one. */
+const GAP_MS = { stirring: 20, shown: 100 };
 
 /**
  * How processes that share a SQLite store wake each other: one makes and removes a file that is
@@ -13,7 +13,8 @@ export class WakeFolder {
   readonly #folder: string;
   readonly #sender = Math.random().toString(36).slice(2);
   readonly #unsent = new Set<string>();
-  #gap: NodeJS.Timeout | undefined;
+  #sentAt = 0;
+  #next: { at: number; timer: NodeJS.Timeout } | undefined;
   #watcher: FSWatcher | undefined;
 
   constructor(folder: string) {
@@ -23,8 +24,14 @@ export class WakeFolder {
 
   announce({ run, stirs }: Change): void {
     this.#unsent.add([run ?? "", stirs ? "stirs" : "", this.#sender].join("_"));
-    if (this.#gap === undefined) this.#sendAndPause();
-    else if (stirs) this.#send();
+    const at = this.#sentAt + (stirs ? GAP_MS.stirring : GAP_MS.shown);
+    const waitMs = at - Date.now();
+    // The clock can be set back.
+    if (waitMs <= 0 || waitMs > GAP_MS.shown) this.#send();
+    else if (at < (this.#next?.at ?? Infinity)) {
+      clearTimeout(this.#next?.timer);
+      this.#next = { at, timer: setTimeout(() => this.#send(), waitMs).unref() };
+    }
   }
 
   listen(listener: (change: Change) => void): void {
@@ -37,23 +44,18 @@ export class WakeFolder {
   }
 
   close(): void {
-    clearTimeout(this.#gap);
     this.#send();
     this.#watcher?.close();
   }
 
-  #sendAndPause(): void {
-    this.#gap = undefined;
-    if (this.#unsent.size === 0) return;
-    this.#send();
-    this.#gap = setTimeout(() => this.#sendAndPause(), GAP_MS).unref();
-  }
-
   #send(): void {
+    clearTimeout(this.#next?.timer);
+    this.#next = undefined;
+    this.#sentAt = Date.now();
     for (const name of this.#unsent) {
       try {
         writeFileSync(join(this.#folder, name), "");
-        rmSync(join(this.#folder, name));
+        unlinkSync(join(this.#folder, name));
       } catch {}
     }
     this.#unsent.clear();

@@ -1,10 +1,9 @@
-import { lstatSync } from "node:fs";
-import { mkdir, rm } from "node:fs/promises";
+import { mkdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { MusterError } from "../errors.ts";
 import { fingerprint, fingerprintsOf, ignoreRules, survey } from "./brought.ts";
 import { copyIgnoredFiles } from "./copied-files.ts";
-import { readIfPresent, replaceFile, writingTo } from "./disk.ts";
+import { replaceFile, statOf, writingTo } from "./disk.ts";
 import { type Git, GitError } from "./git.ts";
 import type { Commit, Copy, SetupRequest, SetupResult, Tree } from "./repository.ts";
 import type { RunGit } from "./run-git.ts";
@@ -50,10 +49,8 @@ export class RunCopy implements Copy {
     this.#submodules = new Submodules(run, this.directory, this.#records);
   }
 
-  // Each step asks this, and a trip through Node's threads costs ten times what the call does.
   async exists(): Promise<boolean> {
-    const state = lstatSync(this.#stateFile, { throwIfNoEntry: false });
-    const folder = lstatSync(this.directory, { throwIfNoEntry: false });
+    const [state, folder] = await Promise.all([statOf(this.#stateFile), statOf(this.directory)]);
     // A power cut can leave a renamed file empty.
     return Boolean(state?.size && folder?.isDirectory());
   }
@@ -61,12 +58,16 @@ export class RunCopy implements Copy {
   create(head: Commit, files: Tree = head): Promise<void> {
     return writingTo(this.directory, async () => {
       const run = this.#run;
+      // Setup is about to ask.
+      run.known.inferredSetupOf(files).catch(() => {});
       await this.discard();
-      await mkdir(this.#records, { recursive: true });
+      mkdirSync(this.#records, { recursive: true });
       const storage = { ...run.facts, commonDirectory: run.gitDirectory };
       const config = { "core.excludesFile": this.#excludes };
-      const links = await run.known.submodulesOf(files);
-      await fill(run, this.#tree, { head, files, storage, config });
+      const [links] = await Promise.all([
+        run.known.submodulesOf(files),
+        fill(run, this.#tree, { head, files, storage, config }),
+      ]);
       const submodules = await this.#submodules.fill(links);
       await this.#exclude([]);
       await this.#save({ given: files, submodules, afterSetup: {} });
@@ -119,7 +120,7 @@ export class RunCopy implements Copy {
   }
 
   async discard(): Promise<void> {
-    await rm(this.#stateFile, { force: true });
+    rmSync(this.#stateFile, { force: true });
     await this.#run.trash.discard([this.directory, this.#records]);
   }
 
@@ -170,8 +171,7 @@ export class RunCopy implements Copy {
   }
 
   async #load(): Promise<CopyState> {
-    const text = (await this.exists()) && (await readIfPresent(this.#stateFile, "utf8"));
-    if (text) return JSON.parse(text);
+    if (await this.exists()) return JSON.parse(readFileSync(this.#stateFile, "utf8"));
     throw new MusterError(
       "failed",
       `The workspace ${this.directory} is gone. \`muster resume\` rebuilds it from its last snapshot.`,

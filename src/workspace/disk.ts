@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import type { Stats } from "node:fs";
-import { lstat, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { existsSync, lstatSync, renameSync, type Stats, writeFileSync } from "node:fs";
+import { lstat, readdir, readFile, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { codeOf, MusterError, messageOf } from "../errors.ts";
@@ -42,8 +42,9 @@ export async function unlessMissing<T>(operation: Promise<T>): Promise<T | undef
   }
 }
 
+/** Like the small writes here, it is done in place: a trip through Node's threads costs more. */
 export function statOf(path: string | Buffer): Promise<Stats | undefined> {
-  return unlessMissing(lstat(path));
+  return unlessMissing(Promise.resolve().then(() => lstatSync(path, { throwIfNoEntry: false })));
 }
 
 export function readIfPresent(path: string, encoding: BufferEncoding): Promise<string | undefined> {
@@ -51,7 +52,7 @@ export function readIfPresent(path: string, encoding: BufferEncoding): Promise<s
 }
 
 export async function sizeOf(path: string): Promise<number> {
-  const stats = await statOf(path);
+  const stats = await unlessMissing(lstat(path));
   if (!stats?.isDirectory()) return stats?.size ?? 0;
   const names = (await unlessMissing(readdir(path))) ?? [];
   const sizes = await Promise.all(names.map((name) => sizeOf(join(path, name))));
@@ -71,15 +72,15 @@ export async function withTempPath<T>(
   try {
     return await work(path);
   } finally {
-    await removeAll(path);
+    if (existsSync(path)) await removeAll(path);
   }
 }
 
 /** A reader sees the old content or the new, never a part. */
 export function replaceFile(path: string, content: string | Buffer): Promise<void> {
   return withTempPath(join(path, ".."), async (temp) => {
-    await writeFile(temp, content);
-    await rename(temp, path);
+    writeFileSync(temp, content);
+    renameSync(temp, path);
   });
 }
 

@@ -1,4 +1,4 @@
-import { mkdir, writeFile } from "node:fs/promises";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
 /** Values by their dotted names, such as `user.name`. */
@@ -30,7 +30,7 @@ function formatConfig(config: GitConfig): string {
 }
 
 /** What `git init` and several more commands would write, with no process and no templates. */
-export async function writeGitDirectory(path: string, spec: GitDirectory): Promise<void> {
+export function writeGitDirectory(path: string, spec: GitDirectory): void {
   const format: GitConfig =
     spec.objectFormat === "sha1"
       ? { "core.repositoryFormatVersion": "0" }
@@ -44,11 +44,9 @@ export async function writeGitDirectory(path: string, spec: GitDirectory): Promi
   for (const [name, commit] of Object.entries(spec.branches ?? {})) {
     files[`refs/heads/${name}`] = `${commit}\n`;
   }
-  await mkdir(join(path, "refs"), { recursive: true });
-  await Promise.all(
-    Object.entries(files).map(async ([name, content]) => {
-      await mkdir(dirname(join(path, name)), { recursive: true });
-      await writeFile(join(path, name), content, { flush: spec.durable ?? false });
-    }),
-  );
+  mkdirSync(join(path, "refs"), { recursive: true });
+  for (const [name, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(path, name)), { recursive: true });
+    writeFileSync(join(path, name), content, { flush: spec.durable ?? false });
+  }
 }

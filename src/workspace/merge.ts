@@ -44,7 +44,7 @@ function mergeLabelled(run: RunGit, sides: Pair<Commit>, labels: Pair<string>): 
   const wanted = asBranchName(labels[1]) || "theirs";
   const theirs = wanted.toLowerCase() === ours.toLowerCase() ? `${wanted}-2` : wanted;
   return withTempPath(run.gitDirectory, async (temp) => {
-    await writeGitDirectory(temp, {
+    writeGitDirectory(temp, {
       objectFormat: run.facts.objectFormat,
       borrows: [],
       shallow: run.facts.shallow,

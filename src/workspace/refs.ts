@@ -1,4 +1,5 @@
-import { mkdir, rename, rm, writeFile } from "node:fs/promises";
+import { mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { MusterError } from "../errors.ts";
@@ -41,10 +42,10 @@ export async function updateRef(git: Git, gitDirectory: string, update: RefUpdat
  */
 export async function keepCommit(gitDirectory: string, commit: Commit): Promise<void> {
   const folder = join(gitDirectory, "refs/commits");
-  await mkdir(folder, { recursive: true });
+  mkdirSync(folder, { recursive: true });
   await withTempPath(gitDirectory, async (temp) => {
-    await writeFile(temp, `${commit}\n`, { flush: true });
-    await rename(temp, join(folder, commit));
+    writeFileSync(temp, `${commit}\n`, { flush: true });
+    renameSync(temp, join(folder, commit));
   });
 }
 

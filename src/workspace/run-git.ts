@@ -57,7 +57,7 @@ export async function openRunGit(options: RunRepositoryOptions): Promise<RunGit>
 async function createGitDirectory(directory: string, facts: CheckoutFacts): Promise<void> {
   await mkdir(directory, { recursive: true, mode: 0o700 });
   await withTempPath(directory, async (temp) => {
-    await writeGitDirectory(temp, {
+    writeGitDirectory(temp, {
       objectFormat: facts.objectFormat,
       borrows: [join(facts.commonDirectory, "objects")],
       shallow: facts.shallow,

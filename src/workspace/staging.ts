@@ -1,4 +1,4 @@
-import { copyFile, rename, utimes } from "node:fs/promises";
+import { copyFileSync, renameSync, utimesSync } from "node:fs";
 import { dirname } from "node:path";
 import { statOf, withTempPath } from "./disk.ts";
 import type { Git } from "./git.ts";
@@ -28,10 +28,10 @@ export interface StagingRules {
 export async function copyIndex(from: string, to: string): Promise<void> {
   const stats = await statOf(from);
   if (!stats) return;
-  await copyFile(from, to);
+  copyFileSync(from, to);
   // Git reads again each file that is no older than the index, so the copy must not look newer.
   const seconds = Math.floor(stats.mtimeMs / 1000);
-  await utimes(to, seconds, seconds);
+  utimesSync(to, seconds, seconds);
 }
 
 /** Works on a private copy of an index, so a killed process leaves no lock in anyone's way. */
@@ -43,7 +43,7 @@ export function updatingIndex<T>(
   return withTempPath(dirname(index), async (temp) => {
     await copyIndex(index, temp);
     const result = await work(git.with({ GIT_INDEX_FILE: temp }));
-    await rename(temp, index);
+    renameSync(temp, index);
     return result;
   });
 }

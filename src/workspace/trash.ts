@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { mkdir, rename } from "node:fs/promises";
+import { mkdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import type { Environment } from "../environment.ts";
 import { removeEvenIfReadOnly, statOf } from "./disk.ts";
@@ -38,8 +38,8 @@ export class Trash {
     if (present.length === 0) return;
     const folder = join(this.#directory, randomUUID());
     try {
-      await mkdir(folder, { recursive: true });
-      for (const [at, path] of present.entries()) await rename(path, join(folder, `${at}`));
+      mkdirSync(folder, { recursive: true });
+      for (const [at, path] of present.entries()) renameSync(path, join(folder, `${at}`));
     } catch {
       // On a full disk, say, only removing is possible.
       for (const path of [...present, folder]) await removeEvenIfReadOnly(path);

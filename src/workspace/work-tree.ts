@@ -29,7 +29,7 @@ export async function fill(run: RunGit, { git, index }: WorkTree, filling: Filli
   const { head, files, storage, config } = filling;
   const dotGit = join(git.directory, ".git");
   const { name, email } = run.facts.identity;
-  await writeGitDirectory(dotGit, {
+  writeGitDirectory(dotGit, {
     objectFormat: storage.objectFormat,
     borrows: [join(storage.commonDirectory, "objects")],
     shallow: storage.shallow,
