@@ -11,9 +11,6 @@ const GATE_TIMEOUT_MS = 10_000;
 
 type PolicySettings = Pick<Settings, "hold" | "gate" | "unattended" | "pass_env">;
 
-/** The parser is large, and Node resolves the name again at each `import()`. */
-let judge: Promise<typeof import("./judge-command.ts")> | undefined;
-
 /** The strictest of the floor, `hold` and `gate` wins. */
 export function createPolicy(env: Environment, settings: PolicySettings): Policy {
   return {
@@ -41,8 +38,8 @@ async function ownRuling(
     if (isRefused) return { kind: "refuse", reason: `Not run. ${caller.onlyLooks}` };
     return tool.startsWith("mcp__") ? holdOf(hold, [tool]) : PASS;
   }
-  judge ??= import("./judge-command.ts");
-  const { judgeCommand } = await judge;
+  // The parser is large, and the first request need not wait for it.
+  const { judgeCommand } = await import("./judge-command.ts");
   const temp = caller.sandboxed ? "/tmp" : env.TMPDIR || "/tmp";
   const inherited = commandVariables(env, pass_env);
   const variables = caller.sandboxed ? { ...inherited, TMPDIR: temp } : inherited;

@@ -30,7 +30,10 @@ const KILLED = 128;
 const MOST_SCRIPTED_INPUT = 16 * 1024;
 const IDLE_MS = 5000;
 
-const idleLaunchers = new WeakMap<Environment, Set<Launcher>>();
+/** Most programs end sooner than Node can fork another launcher. */
+const PATIENCE_MS = 15;
+
+const pools = new WeakMap<Environment, Pool>();
 
 /**
  * Runs a short program to its end. Forking Node costs twice what a git command does, and stalls the
@@ -40,10 +43,59 @@ export function launch(env: Environment, job: Launch): Promise<Finished> {
   const fitsScript =
     (job.input?.length ?? 0) <= MOST_SCRIPTED_INPUT && !job.args.some((arg) => arg.includes("\0"));
   if (!fitsScript || job.maxBytes !== undefined) return spawnDirectly(env, job);
-  const idle = idleLaunchers.get(env) ?? new Set();
-  idleLaunchers.set(env, idle);
-  const [launcher = new Launcher(env, idle)] = idle;
-  return launcher.run(job);
+  const pool = pools.get(env) ?? new Pool(env);
+  pools.set(env, pool);
+  return pool.run(job);
+}
+
+/** The launchers for one environment. */
+class Pool {
+  readonly #env: Environment;
+  readonly #idle = new Map<Launcher, NodeJS.Timeout>();
+  readonly #waiting = new Set<(launcher: Launcher) => void>();
+  #running = 0;
+
+  constructor(env: Environment) {
+    this.#env = env;
+  }
+
+  async run(job: Launch): Promise<Finished> {
+    const launcher = await this.#take(this.#running++ === 0 ? 0 : PATIENCE_MS);
+    try {
+      return await launcher.run(job);
+    } finally {
+      this.#running -= 1;
+      if (launcher.isAlive) this.#giveBack(launcher);
+    }
+  }
+
+  #take(patienceMs: number): Launcher | Promise<Launcher> {
+    for (const [launcher, retirement] of this.#idle) {
+      clearTimeout(retirement);
+      this.#idle.delete(launcher);
+      if (launcher.isAlive) return launcher;
+    }
+    if (patienceMs === 0) return new Launcher(this.#env);
+    return new Promise((resolve) => {
+      const take = (launcher?: Launcher): void => {
+        clearTimeout(timer);
+        if (this.#waiting.delete(take)) resolve(launcher ?? new Launcher(this.#env));
+      };
+      // An answer that came while the event loop was busy is read first.
+      const timer = setTimeout(() => setImmediate(take), patienceMs);
+      this.#waiting.add(take);
+    });
+  }
+
+  #giveBack(launcher: Launcher): void {
+    const [next] = this.#waiting;
+    const retire = (): void => {
+      this.#idle.delete(launcher);
+      launcher.end();
+    };
+    if (next === undefined) this.#idle.set(launcher, setTimeout(retire, IDLE_MS).unref());
+    else next(launcher);
+  }
 }
 
 function scriptOf({ program, args, directory, variables = {}, input = "" }: Launch): string {
@@ -61,15 +113,17 @@ function scriptOf({ program, args, directory, variables = {}, input = "" }: Laun
 
 /** A shell that runs one script at a time. It ends with its input, which Muster holds. */
 class Launcher {
+  isAlive = true;
   readonly #shell: ChildProcessWithoutNullStreams;
-  readonly #idle: Set<Launcher>;
-  #retirement: NodeJS.Timeout | undefined;
   #fail: (error: Error) => void = () => {};
 
-  constructor(env: Environment, idle: Set<Launcher>) {
-    this.#idle = idle;
+  constructor(env: Environment) {
     this.#shell = spawn("/bin/sh", { cwd: "/", env: { ...env, LC_ALL: "C" } });
-    this.#shell.on("error", (error) => this.#fail(error)).on("exit", () => idle.delete(this));
+    this.#shell.on("exit", () => this.end());
+    this.#shell.on("error", (error) => {
+      this.end();
+      this.#fail(error);
+    });
     // Ctrl-C reaches the whole process group, and Muster needs git to stop in good order.
     this.#shell.stdin.on("error", () => {}).write("trap : INT TERM HUP\n");
   }
@@ -77,25 +131,24 @@ class Launcher {
   async run(job: Launch): Promise<Finished> {
     const { stdin, stdout, stderr } = this.#shell;
     const mark = randomUUID();
-    clearTimeout(this.#retirement);
-    this.#idle.delete(this);
     this.#holdNode(true);
     stdin.write(`${scriptOf(job)}; printf '%3d${mark}' $?; printf ${mark} >&2\n`);
     const [output, complaint] = await new Promise<(Buffer | undefined)[]>((done, fail) => {
       this.#fail = fail;
       Promise.all([readUpTo(stdout, mark), readUpTo(stderr, mark)]).then(done, fail);
     });
-    if (!output || !complaint) return { exit: KILLED, stdout: Buffer.alloc(0), stderr: "" };
-    this.#rest();
+    if (!output || !complaint) {
+      this.end();
+      return { exit: KILLED, stdout: Buffer.alloc(0), stderr: "" };
+    }
+    this.#holdNode(false);
     const exit = Number(output.subarray(-3).toString());
     return { exit, stdout: output.subarray(0, -3), stderr: complaint.toString() };
   }
 
-  #rest(): void {
-    this.#holdNode(false);
-    this.#idle.add(this);
-    const retire = (): unknown => this.#idle.delete(this) && this.#shell.stdin.end();
-    this.#retirement = setTimeout(retire, IDLE_MS).unref();
+  end(): void {
+    this.isAlive = false;
+    this.#shell.stdin.end();
   }
 
   #holdNode(holds: boolean): void {
