@@ -1,4 +1,4 @@
-import type { IncomingMessage } from "node:http";
+import { type IncomingMessage, request as plainRequest } from "node:http";
 import { Headers } from "./plain-headers.ts";
 
 /** What the provider packages give their `fetch`. */
@@ -42,9 +42,7 @@ async function follow(url: URL, posting: Posting, left = MOST_REDIRECTS): Promis
 
 async function post(url: URL, { headers, body, signal }: Posting): Promise<IncomingMessage> {
   // TLS is slow to load.
-  const { request } = await (url.protocol === "https:"
-    ? import("node:https")
-    : import("node:http"));
+  const request = url.protocol === "https:" ? (await import("node:https")).request : plainRequest;
   // With no such header, a server may compress its answer.
   const options = {
     method: "POST",

@@ -9,6 +9,8 @@ import { MusterError, messageOf } from "../errors.ts";
 
 /** How long output may trail a command's exit, as that of `> >(tee log)` does. */
 const TRAILING_MS = 50;
+/** Most commands end sooner, and their output is then read with no stream. */
+const WATCH_AFTER_MS = 10;
 /** The most that a pipe holds, unless root has enlarged it. */
 const PIPE_BYTES = 1 << 20;
 const drainBuffer = Buffer.alloc(1 << 16);
@@ -61,7 +63,10 @@ export class OutputPipe {
   readonly path: string;
   readonly closed: Promise<void>;
   readonly #reader: number;
-  readonly #socket: Socket;
+  readonly #watching: NodeJS.Timeout;
+  #socket: Socket | undefined;
+  #isClosed = false;
+  #onClosed = (): void => {};
   /** Keeps the pipe from ending before the command has opened it. */
   #writer: number | undefined;
   #receive: Receiver;
@@ -71,9 +76,10 @@ export class OutputPipe {
     this.#receive = receive;
     this.#reader = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
     this.#writer = openSync(path, constants.O_WRONLY | constants.O_NONBLOCK);
-    this.#socket = new Socket({ fd: this.#reader, readable: true, writable: false });
-    this.#socket.on("data", (chunk) => this.#receive(chunk)).on("error", () => this.close());
-    this.closed = new Promise((resolve) => this.#socket.once("close", () => resolve()));
+    this.#watching = setTimeout(() => this.#watch(), WATCH_AFTER_MS);
+    this.closed = new Promise((resolve) => {
+      this.#onClosed = resolve;
+    });
   }
 
   /** Takes the last of an ended command's output. */
@@ -89,18 +95,32 @@ export class OutputPipe {
 
   /** Reads until those who have it open now have closed it. The next command gets another pipe. */
   leaveToWriters(): void {
+    this.#watch();
     this.#closeWriter();
     rmSync(this.path, { force: true });
   }
 
   close(): void {
+    if (this.#isClosed) return;
+    this.#isClosed = true;
+    clearTimeout(this.#watching);
     this.#closeWriter();
-    this.#socket.destroy();
+    if (this.#socket === undefined) closeSync(this.#reader);
+    else this.#socket.destroy();
+    this.#onClosed();
+  }
+
+  #watch(): void {
+    if (this.#isClosed) return;
+    this.#socket ??= new Socket({ fd: this.#reader, readable: true, writable: false })
+      .on("data", (chunk) => this.#receive(chunk))
+      .on("error", () => {})
+      .on("close", () => this.close());
   }
 
   /** Passes on what the pipe holds now, and says whether every writer has gone. */
   #drain(): boolean {
-    if (this.#socket.destroyed) return true;
+    if (this.#isClosed || this.#socket?.destroyed) return true;
     try {
       for (let drained = 0; drained <= PIPE_BYTES; ) {
         const size = readSync(this.#reader, drainBuffer);

@@ -19,6 +19,8 @@ export async function openSqlite(home: string, clock: Clock): Promise<Database> 
     await whenFree(() => sqlite.exec("pragma journal_mode = wal"));
     // On macOS only `fullfsync` reaches the disk.
     sqlite.exec("pragma synchronous = full; pragma fullfsync = on");
+    // A sync costs more while the log's file grows, so it is reused from 1 MB on.
+    sqlite.exec("pragma wal_autocheckpoint = 250");
     return asDatabase(sqlite, new WakeFolder(join(home, "wake")), file, clock);
   } catch (error) {
     throw failure(error, file);
