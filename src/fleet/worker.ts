@@ -4,8 +4,8 @@ import { messageOf } from "../errors.ts";
 import { countTime } from "../plan/limits.ts";
 import { Changes } from "../store/changes.ts";
 import type { Job, Jobs, WakeUp } from "../store/database.ts";
-import type { Reader } from "../store/reader.ts";
 import { advance } from "../supervisor/advance.ts";
+import { abortSuperseded } from "../supervisor/interruptions.ts";
 import { Faults } from "./faults.ts";
 import { keyOf, type MyTurn, whoseTurn } from "./turn.ts";
 
@@ -72,7 +72,7 @@ export class Worker {
   async #look(): Promise<void> {
     const { store, process } = this.#engine;
     const own = await store.read(async (reader) => {
-      await this.#dropSuperseded(reader);
+      for (const run of this.#busyRuns()) await abortSuperseded(this.#engine, reader, run);
       return reader.dueOn(process.home);
     });
     for (const due of own) {
@@ -81,14 +81,6 @@ export class Worker {
       if (hasRoom && !this.#busy.has(keyOf(due))) await this.#consider(due);
     }
     await this.#takeJobs();
-  }
-
-  async #dropSuperseded(reader: Reader): Promise<void> {
-    const { leases, presence } = this.#engine;
-    for (const run of this.#busyRuns()) {
-      for (const { id, epoch } of await reader.epochs(run, presence.id))
-        leases.get(keyOf({ run, task: id }))?.abortUnless(epoch);
-    }
   }
 
   async #takeJobs(): Promise<void> {

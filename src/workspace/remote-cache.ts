@@ -17,7 +17,7 @@ export async function cacheOfRemote(folder: string, url: string, sample: Commit)
   await mkdir(folder, { recursive: true, mode: 0o700 });
   await withTempPath(folder, async (temp) => {
     const objectFormat = sample.length === 40 ? "sha1" : "sha256";
-    await writeGitDirectory(temp, {
+    writeGitDirectory(temp, {
       objectFormat,
       borrows: [],
       durable: true,
