@@ -11,7 +11,7 @@ import { readFile } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { build } from "esbuild";
 
-/** Where the entries reach into the rest. */
+/** Where the entries reach into the rest. Only named exports come through. */
 const PARTS = [
   "src/index.ts",
   "src/cli/program.ts",

@@ -22,7 +22,7 @@ async function main(): Promise<number> {
   }
   if (args[0] === "hook" && !args.includes("--help") && !args.includes("-h")) {
     const words = args.slice(1).filter((arg) => arg !== "--json");
-    return (await import("./commands/hook.ts")).default(context, {}, words[0], words[1]);
+    return (await import("./commands/hook.ts")).hook(context, {}, words[0], words[1]);
   }
   return (await import("./program.ts")).runProgram(args, context);
 }

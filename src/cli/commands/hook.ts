@@ -16,7 +16,7 @@ import type { Context } from "../invocation.ts";
 const LIMIT_MS = 4000;
 
 /** Any output would reach the agent's context, and exit code 2 would refuse its call. */
-export default async function hook(
+export async function hook(
   context: Context,
   _: object,
   name?: string,
@@ -45,3 +45,5 @@ async function take({ cwd, env }: Context, name?: string, json?: string): Promis
   const { applyHook } = await import("../../operations/hook.ts");
   await applyHook({ agent, event, key, checkout }, env);
 }
+
+export default hook;
