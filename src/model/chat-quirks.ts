@@ -1,7 +1,7 @@
 // Servers that speak Chat Completions stray from it in ways that the provider package rejects or
 // misses.
 import type { MetadataExtractor } from "@ai-sdk/openai-compatible";
-import { poster } from "./post.ts";
+import type { Rewrite } from "./post.ts";
 
 interface CallDelta {
   index?: number;
@@ -20,7 +20,7 @@ interface Chunk {
 type Mend = (chunk: Chunk) => void;
 
 /** Arguments sent as an object, a fragment with no function, and usage on the choice. */
-export const chatFetch = fetchThatMends((chunk) => {
+export const mendChat = mending((chunk) => {
   const choice = chunk.choices?.[0];
   chunk.usage ??= choice?.usage;
   for (const call of choice?.delta?.tool_calls ?? []) {
@@ -33,7 +33,7 @@ export const chatFetch = fetchThatMends((chunk) => {
 /**
  * OpenRouter's package loses a call that comes in one fragment and is not JSON, so each gets two.
  */
-export const openRouterFetch = fetchThatMends((chunk) => {
+export const mendOpenRouter = mending((chunk) => {
   const delta = chunk.choices?.[0]?.delta;
   if (!delta?.tool_calls) return;
   delta.tool_calls = delta.tool_calls.flatMap((call): CallDelta[] => {
@@ -46,10 +46,9 @@ export const openRouterFetch = fetchThatMends((chunk) => {
   });
 });
 
-function fetchThatMends(mend: Mend): typeof fetch {
-  return poster((text, type) =>
-    type.includes("application/json") ? asOneEvent(text) : mendLines(text, mend),
-  );
+function mending(mend: Mend): Rewrite {
+  return (text, type) =>
+    type.includes("application/json") ? asOneEvent(text) : mendLines(text, mend);
 }
 
 /** An error can come as plain JSON under status 200. */

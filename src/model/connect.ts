@@ -1,16 +1,16 @@
+import type { Agent } from "node:http";
 import type { LanguageModelV4 } from "@ai-sdk/provider";
 import type { Environment } from "../environment.ts";
 import { MusterError } from "../errors.ts";
-import { chatFetch, chatNotes, openRouterFetch } from "./chat-quirks.ts";
+import { chatNotes, mendChat, mendOpenRouter } from "./chat-quirks.ts";
 import type { LanguageModel } from "./language-model.ts";
 import type { Model } from "./model.ts";
 import { poster } from "./post.ts";
 import { findListing } from "./prices.ts";
 import { keyOf, keyProblem, type Provider, parseModelName, requireBaseUrl } from "./providers.ts";
+import { proxyFor } from "./proxy.ts";
 import { SdkModel } from "./sdk-model.ts";
 import { NO_USAGE } from "./usage.ts";
-
-export { hasPrice } from "./prices.ts";
 
 interface Connection {
   name: string;
@@ -34,7 +34,12 @@ export async function connectModel({ name, baseUrl, env, stallMs }: Connection):
   }
   const key = keyOf(provider, env);
   // The packages read process.env for a key or URL that is undefined.
-  const model = await load(provider, id, { baseURL, apiKey: key ?? "", fetch: poster() });
+  const model = await load(
+    provider,
+    id,
+    { baseURL, apiKey: key ?? "" },
+    await proxyFor(baseURL, env),
+  );
   return new SdkModel(model, {
     name,
     key,
@@ -46,8 +51,10 @@ export async function connectModel({ name, baseUrl, env, stallMs }: Connection):
 async function load(
   provider: Provider,
   id: string,
-  access: { baseURL: string; apiKey: string; fetch: typeof fetch },
+  where: { baseURL: string; apiKey: string },
+  proxy: Agent | undefined,
 ): Promise<LanguageModelV4> {
+  const access = { ...where, fetch: poster(proxy) };
   switch (provider) {
     case "anthropic":
       return (await import("@ai-sdk/anthropic")).createAnthropic(access)(id);
@@ -57,9 +64,11 @@ async function load(
       return (await import("@ai-sdk/google")).createGoogle(access)(id);
     case "openrouter": {
       const { createOpenRouter } = await import("@openrouter/ai-sdk-provider");
-      return createOpenRouter({ ...access, compatibility: "strict", fetch: openRouterFetch }).chat(
-        id,
-      );
+      return createOpenRouter({
+        ...access,
+        compatibility: "strict",
+        fetch: poster(proxy, mendOpenRouter),
+      }).chat(id);
     }
     case "ollama":
     case "compatible": {
@@ -68,7 +77,7 @@ async function load(
         ...access,
         name: provider,
         includeUsage: true,
-        fetch: chatFetch,
+        fetch: poster(proxy, mendChat),
         metadataExtractor: chatNotes,
       })(id);
     }

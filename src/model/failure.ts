@@ -25,7 +25,9 @@ const BY_WORDS: readonly (readonly [FailureKind, RegExp])[] = [
   ["overflow", /prompt is too long|context_length_exceeded|exceed_context_size_error/i],
   ["overflow", /maximum context length|exceeds? (the )?context (limit|window)/i],
   ["overflow", /input token count.{0,40} exceeds|request[ _]too[ _]large/i],
-  // Stored thinking that the vendor no longer takes. A new conversation holds none.
+  ["overflow", /context length of only|longer than the maximum model length/i],
+  // Stored images or thinking that the vendor does not take. A new conversation holds none.
+  ["overflow", /image dimensions exceed|could not process image/i],
   ["overflow", /bound to a different conversation|invalid .?signature.? in .?thinking/i],
   ["overflow", /missing a thought_signature|invalid_encrypted_content|items are not persisted/i],
   ["overflow", /without its required following item|reasoning_content.{0,60} passed back/i],

@@ -1,11 +1,12 @@
-import { type IncomingMessage, request as plainRequest } from "node:http";
+import { type Agent, type IncomingMessage, request as plainRequest } from "node:http";
 import { Headers } from "./plain-headers.ts";
 
-/** What the provider packages give their `fetch`. */
+/** What the provider packages give their `fetch`, and the proxy to go through. */
 interface Posting {
   headers: Record<string, string>;
   body: string;
   signal?: AbortSignal;
+  agent: Agent | undefined;
 }
 
 /** Changes the text of a good answer as it arrives. */
@@ -14,12 +15,14 @@ export type Rewrite = (text: AsyncIterable<string>, type: string) => AsyncIterab
 const MOST_REDIRECTS = 20;
 
 /** A `fetch` for the provider packages over `node:http`, which costs a fraction of Node's own. */
-export function poster(rewrite: Rewrite = (text) => text): typeof fetch {
+export function poster(agent?: Agent, rewrite: Rewrite = (text) => text): typeof fetch {
   return async (url, init) => {
-    const answer = await follow(new URL(String(url)), init as Posting).catch((cause) => {
-      // The packages know a server that cannot be reached by this error.
-      throw init?.signal?.aborted ? cause : new TypeError("fetch failed", { cause });
-    });
+    const answer = await follow(new URL(String(url)), { ...(init as Posting), agent }).catch(
+      (cause) => {
+        // The packages know a server that cannot be reached by this error.
+        throw init?.signal?.aborted ? cause : new TypeError("fetch failed", { cause });
+      },
+    );
     const { statusCode: status = 0, statusMessage: statusText, headers } = answer;
     const text = answer.setEncoding("utf8");
     const body = streamOf(status < 300 ? rewrite(text, headers["content-type"] ?? "") : text);
@@ -40,7 +43,7 @@ async function follow(url: URL, posting: Posting, left = MOST_REDIRECTS): Promis
   return follow(next, posting, left - 1);
 }
 
-async function post(url: URL, { headers, body, signal }: Posting): Promise<IncomingMessage> {
+async function post(url: URL, { headers, body, signal, agent }: Posting): Promise<IncomingMessage> {
   // TLS is slow to load.
   const request = url.protocol === "https:" ? (await import("node:https")).request : plainRequest;
   // With no such header, a server may compress its answer.
@@ -48,6 +51,7 @@ async function post(url: URL, { headers, body, signal }: Posting): Promise<Incom
     method: "POST",
     headers: { ...headers, "accept-encoding": "identity" },
     signal,
+    agent,
   };
   return new Promise((resolve, reject) => {
     request(url, options, resolve).on("error", reject).end(body);

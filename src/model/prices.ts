@@ -1,4 +1,3 @@
-import { parseModelName, requireBaseUrl } from "./providers.ts";
 import type { Usage } from "./usage.ts";
 
 export type Tokens = Omit<Usage, "usd">;
@@ -38,8 +37,10 @@ export async function findListing(
 
 /** Whether calls to this model will have a cost in dollars, as a budget needs. */
 export async function hasPrice(name: string, baseUrl?: string): Promise<boolean> {
-  const { provider, id } = parseModelName(name);
+  // A model that a program passed to the library may be of any provider.
+  const [prefix = "", ...rest] = name.trim().split("/");
+  const [provider, id] = [prefix.toLowerCase(), rest.join("/")];
   // OpenRouter states the cost of each reply.
   if (provider === "openrouter") return true;
-  return (await findListing(provider, id, baseUrl && requireBaseUrl(name, baseUrl))) !== undefined;
+  return (await findListing(provider, id, baseUrl)) !== undefined;
 }

@@ -65,9 +65,33 @@ export function defaultModel(env: Environment): string | undefined {
   return provider && `${provider}/${PROVIDERS[provider].defaultId}`;
 }
 
-/** The variable to tell a person about. Undefined for a provider that is not one of ours. */
+/** The variables of which any one is enough to choose a model. */
+export const DEFAULT_KEY_VARIABLES = Object.values(PROVIDERS).flatMap(
+  ({ defaultId, keyVariables }) => (defaultId ? keyVariables.slice(0, 1) : []),
+);
+
+/** Undefined for a provider that is not one of ours. */
+export function providerOf(name = ""): Provider | undefined {
+  return NAMES.find((known) => name.trim().toLowerCase().startsWith(`${known}/`));
+}
+
+interface Choice {
+  model?: string;
+  worker_model?: string;
+  review_model?: string;
+  base_url?: string;
+}
+
+/** Beside a server of the user's own, `base_url` is that server's, and gets no vendor's key. */
+export function baseUrlFor(name: string, choice: Choice): string | undefined {
+  const used = [name, choice.model, choice.worker_model, choice.review_model].map(providerOf);
+  const owner = (["compatible", "ollama"] as const).find((own) => used.includes(own));
+  return owner === undefined || owner === providerOf(name) ? choice.base_url : undefined;
+}
+
+/** The variable to tell a person about. */
 export function keyVariableOf(name: string): string | undefined {
-  const provider = NAMES.find((known) => name.toLowerCase().startsWith(`${known}/`));
+  const provider = providerOf(name);
   return provider && PROVIDERS[provider].keyVariables[0];
 }
 

@@ -7,9 +7,10 @@ import type { Environment } from "../environment.ts";
 import { codeOf, messageOf } from "../errors.ts";
 import { installedAgents, requireInstalled } from "../external/acp/installed.ts";
 import {
+  baseUrlFor,
+  DEFAULT_KEY_VARIABLES,
   defaultModel,
   keyOf,
-  PROVIDERS,
   parseModelName,
   requireBaseUrl,
   requireKey,
@@ -144,17 +145,14 @@ function judgeModels(settings: Settings, env: Environment): Result {
   if (!needsModel(settings)) return ok("none is needed, since other agents do the work");
   const model = settings.model ?? defaultModel(env);
   if (model === undefined) {
-    const variables = Object.values(PROVIDERS).flatMap(({ defaultId, keyVariables }) =>
-      defaultId ? keyVariables.slice(0, 1) : [],
-    );
     return (installedAgents(env).length > 0 ? warn : fail)(
-      `No model is chosen. Set one of ${variables.join(", ")}, or name a model with MUSTER_MODEL.`,
+      `No model is chosen. Set one of ${DEFAULT_KEY_VARIABLES.join(", ")}, or name a model with MUSTER_MODEL.`,
     );
   }
   const names = new Set([model, settings.worker_model ?? model, settings.review_model ?? model]);
   const described = [...names].map((name) => {
     requireKey(name, env);
-    requireBaseUrl(name, settings.base_url);
+    requireBaseUrl(name, baseUrlFor(name, settings));
     const hasKey = keyOf(parseModelName(name).provider, env) !== undefined;
     return `${name} (${hasKey ? "its key is set, and was not tried" : "with no key"})`;
   });

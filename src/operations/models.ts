@@ -2,7 +2,12 @@ import type { Environment } from "../environment.ts";
 import { MusterError } from "../errors.ts";
 import { installedAgents, presetOf, requireInstalled } from "../external/acp/installed.ts";
 import { programOf } from "../external/pane-worker/programs.ts";
-import { PROVIDERS, requireBaseUrl, requireKey } from "../model/providers.ts";
+import {
+  baseUrlFor,
+  DEFAULT_KEY_VARIABLES,
+  requireBaseUrl,
+  requireKey,
+} from "../model/providers.ts";
 import { definitionsOf, GENERAL } from "../plan/definitions.ts";
 import type { AgentDefinition, Terms } from "../records/run.ts";
 import type { TaskSpec } from "../records/task.ts";
@@ -30,7 +35,7 @@ export async function requireModels(
   terms: Terms,
   plan: readonly TaskSpec[] = [],
 ): Promise<void> {
-  const { model, worker_model, review_model, base_url, budget } = terms.settings;
+  const { model, worker_model, review_model, budget } = terms.settings;
   requireAgents(terms);
   if (terms.settings.serial_checks && terms.settings.remote !== undefined) {
     throw new MusterError(
@@ -51,13 +56,13 @@ export async function requireModels(
     if (name === ownModel) continue;
     // Workers use their own keys.
     if (terms.settings.remote === undefined) requireKey(name, env);
-    requireBaseUrl(name, base_url);
+    requireBaseUrl(name, baseUrlFor(name, terms.settings));
   }
   if (budget === undefined) return;
   const { hasPrice } = await import("../model/prices.ts");
   // A worker may delegate to any definition.
   for (const name of new Set(modelsWith(terms.definitions))) {
-    if (await hasPrice(name, base_url)) continue;
+    if (await hasPrice(name, baseUrlFor(name, terms.settings))) continue;
     const owner = terms.definitions.find((definition) => definition.model === name);
     const whose = owner === undefined ? "" : `, the model of the agent ${owner.name}`;
     throw new MusterError(
@@ -87,12 +92,9 @@ function requireOutside(name: string, env: Environment, { budget, max_tokens }: 
 }
 
 function waysToChoose(env: Environment): string {
-  const variables = Object.values(PROVIDERS).flatMap(({ defaultId, keyVariables }) =>
-    defaultId ? keyVariables.slice(0, 1) : [],
-  );
   return [
     "No model is chosen, and no key is set. Do one of these:",
-    `- set one of ${variables.join(", ")}`,
+    `- set one of ${DEFAULT_KEY_VARIABLES.join(", ")}`,
     ...installedAgents(env).map((name) => `- use an agent that is installed: --agent ${name}`),
     "- use a local model: --model ollama/NAME",
     "- use another server: --model compatible/NAME --base-url URL",

@@ -7,6 +7,7 @@ import type { Effects, Lander, ThisProcess } from "../engine/effects.ts";
 import type { Environment } from "../environment.ts";
 import { codeOf } from "../errors.ts";
 import type { Model } from "../model/model.ts";
+import { baseUrlFor } from "../model/providers.ts";
 import { branchOf, type Run, refsOf } from "../records/run.ts";
 import type { RunBounds } from "../shell/shell-sandbox.ts";
 import { SocketChannel } from "../shell/socket-channel.ts";
@@ -36,11 +37,13 @@ export function realEffects({ store, home, env, ownModel, holder }: Surroundings
     lander: lander(env),
     mcp: mcpServers(env),
     channel: new SocketChannel(COMMAND_FILE, env),
-    model: (name, { base_url: baseUrl }) =>
-      models(`${name} ${baseUrl}`, async () => {
+    model(name, settings) {
+      const baseUrl = baseUrlFor(name, settings);
+      return models(`${name} ${baseUrl}`, async () => {
         if (name === ownModel?.name) return ownModel;
         return (await import("../model/connect.ts")).connectModel({ name, baseUrl, env });
-      }),
+      });
+    },
     async outsideAgent(name) {
       if (name.startsWith("pane:"))
         return (await import("../external/pane-worker/pane-agent.ts")).paneAgent(name, env);

@@ -3,7 +3,7 @@ import { MusterError } from "../errors.ts";
 import { EFFORTS } from "../model/model.ts";
 import { close } from "../plan/endings.ts";
 import { instruct } from "../plan/messages.ts";
-import { resumeRun } from "../plan/resume.ts";
+import { changedSettings, resumeRun } from "../plan/resume.ts";
 import type { Run } from "../records/run.ts";
 import { hasLanded, ROOT } from "../records/task.ts";
 import { SETTING_FLAGS } from "../settings/flags.ts";
@@ -26,7 +26,7 @@ export const resume = operation(
     const run = await findRun(context, input.run);
     if (hasLanded(await taskOf(context, run, ROOT))) return viewOf(context, run.id);
     const terms = await engine.store.termsOf(run);
-    await requireModels(context, { ...terms, settings: { ...terms.settings, ...changed } });
+    await requireModels(context, { ...terms, settings: changedSettings(terms.settings, changed) });
     if (run.remote === undefined) await sandboxNotice(terms.settings, context.env);
     await getReady(context, run);
     await supervisors.afterChange(run, input, () =>

@@ -1,4 +1,5 @@
 import { MusterError } from "../errors.ts";
+import { baseUrlFor, type Provider, providerOf } from "../model/providers.ts";
 import type { AgentDefinition } from "../records/run.ts";
 import { hasLanded, isChecking, ROOT, type Task } from "../records/task.ts";
 import type { Settings } from "../settings/settings.ts";
@@ -14,7 +15,7 @@ export async function resumeRun(tx: Transaction, changed: Partial<Settings>): Pr
   if (hasLanded(root)) return;
   if (Object.keys(changed).length > 0) {
     const checksInferred = tx.terms.checksInferred && changed.check === undefined;
-    await tx.changeTerms({ settings: { ...tx.terms.settings, ...changed }, checksInferred });
+    await tx.changeTerms({ settings: changedSettings(tx.terms.settings, changed), checksInferred });
   }
   if (changed.check !== undefined || changed.setup !== undefined) {
     // What the old checks said no longer stands.
@@ -44,4 +45,17 @@ function changeAgent(root: Task, { name, tools, readOnly = false }: AgentDefinit
     throw new MusterError("input", text);
   }
   root.agent = name;
+}
+
+/** A URL stays only while some model is of the provider that it was given for. */
+export function changedSettings(before: Settings, changed: Partial<Settings>): Settings {
+  const after = { ...before, ...changed };
+  const served = ({ model, worker_model, review_model }: Settings): (Provider | undefined)[] =>
+    [model, worker_model, review_model]
+      .filter((name) => name && baseUrlFor(name, before))
+      .map(providerOf);
+  const stays = served(after).some((provider) => served(before).includes(provider));
+  return stays || changed.base_url !== undefined || before.model === undefined
+    ? after
+    : { ...after, base_url: undefined };
 }

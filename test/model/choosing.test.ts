@@ -1,12 +1,14 @@
 import { expect, test } from "vitest";
-import { hasPrice } from "../../src/model/connect.ts";
+import { hasPrice } from "../../src/model/prices.ts";
 import {
+  baseUrlFor,
   defaultModel,
   keyVariableOf,
   parseModelName,
   requireBaseUrl,
   requireKey,
 } from "../../src/model/providers.ts";
+import { changedSettings } from "../../src/plan/resume.ts";
 
 test("a model's id may hold slashes", () => {
   expect(parseModelName("OpenRouter/a/B")).toEqual({ provider: "openrouter", id: "a/B" });
@@ -54,4 +56,23 @@ test("an unlisted or local model has no price, and a listed host's has", async (
   expect(await hasPrice("compatible/gpt-5", "http://127.0.0.1:8080/v1")).toBe(false);
   expect(await hasPrice("compatible/deepseek-chat", "https://api.deepseek.com/v1")).toBe(true);
   expect(await hasPrice("compatible/gpt-5", "https://models.example/v1")).toBe(false);
+});
+
+test("a URL for a server of one's own is given to no vendor's model, also after a resume", () => {
+  const base_url = "http://127.0.0.1:8080/v1";
+  const mixed = { model: "anthropic/a", worker_model: "compatible/b", base_url };
+  expect(baseUrlFor("anthropic/a", mixed)).toBeUndefined();
+  expect(baseUrlFor("compatible/b", mixed)).toBe(base_url);
+  expect(baseUrlFor("anthropic/a", { model: "anthropic/a", base_url })).toBe(base_url);
+  const urlAfter = (before, changed) => changedSettings(before, changed).base_url;
+  const own = { model: "compatible/b", base_url };
+  expect(urlAfter(own, { model: "anthropic/a" })).toBeUndefined();
+  expect(urlAfter(own, { model: "compatible/c" })).toBe(base_url);
+  expect(urlAfter(own, { jobs: 2 })).toBe(base_url);
+  expect(urlAfter(mixed, { model: "openai/c" })).toBe(base_url);
+});
+
+test("a model of a provider that only the library can name has its listed price, or none", async () => {
+  expect(await hasPrice("mistral/mistral-large-latest")).toBe(true);
+  expect(await hasPrice("nobody/nothing")).toBe(false);
 });

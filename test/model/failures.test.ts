@@ -55,6 +55,8 @@ test.each([
     "auth",
     { type: "rate_limit_error", details: { error_code: "enforced_spend_limit_reached" } },
   ],
+  [CLAUDE, 400, "overflow", { message: "One of the image dimensions exceed max allowed size" }],
+  [CHAT, 400, "overflow", { message: "the model is loaded with context length of only 8 tokens" }],
   [CLAUDE, 500, "transient", { type: "api_error" }],
   [CLAUDE, 529, "transient", { type: "overloaded_error" }],
   [GPT, 429, "rate-limit", { code: "rate_limit_exceeded" }],
