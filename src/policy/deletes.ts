@@ -35,7 +35,7 @@ function recursiveTargetsOf({ name, args }: Invocation): string[] {
     case "rimraf":
       return operandsOf(args);
     case "find":
-      return args.includes("-delete") ? findRootsOf(args) : [];
+      return args.includes("-delete") ? findRootsOf(args).map((root) => root + ALL_BELOW) : [];
     case "rsync":
       return hasOption(args, /^--del/) ? operandsOf(args).slice(-1) : [];
     default:

@@ -2,6 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import type { Environment } from "../environment.ts";
 import type { Settings } from "../settings/settings.ts";
+import { cacheVariables } from "../shell/cache-variables.ts";
 import { commandVariables } from "../shell/variables.ts";
 import { askGate } from "./gate.ts";
 import { holdOf } from "./hold.ts";
@@ -42,7 +43,10 @@ async function ownRuling(
   const { judgeCommand } = await import("./judge-command.ts");
   const temp = caller.sandboxed ? "/tmp" : env.TMPDIR || "/tmp";
   const inherited = commandVariables(env, pass_env);
-  const variables = caller.sandboxed ? { ...inherited, TMPDIR: temp } : inherited;
+  // The sandbox's caches are as much the agent's to delete as its temp folder, so they count as in it.
+  const variables = caller.sandboxed
+    ? { ...inherited, ...cacheVariables(temp, caller.workspace), TMPDIR: temp }
+    : inherited;
   const home = env.HOME || homedir();
   return judgeCommand(command, { ...caller, home, temp, variables, hold, realPath });
 }

@@ -55,7 +55,7 @@ export class Scope {
     const operands = operandsOf(args);
     if (name === "popd" || (name === "cd" && args[0] === "-")) this.#moveTo(this.get("OLDPWD"));
     else if (name === "cd" || name === "pushd") this.#moveTo(operands[0] ?? this.get("HOME"));
-    else if (name === "source" || name === ".") this.isOpen = true;
+    else if (name === "source" || name === "." || setsUnknown(name, args)) this.isOpen = true;
     else if (name === "shift") this.parameters = this.parameters?.slice(Number(args[0] ?? 1));
     else if (name === "set" && operands.length > 0) this.parameters = undefined;
     else if (name === "unset") for (const each of operands) this.set(each, "");
@@ -74,4 +74,9 @@ export class Scope {
     if (this.#parent !== undefined) return this.#parent.#find(name);
     return Object.hasOwn(this.#inherited, name) ? this.#inherited[name] : undefined;
   }
+}
+
+/** As `export $(cat .env)` and `eval "$(direnv export bash)"` do. */
+function setsUnknown(name: string, args: string[]): boolean {
+  return /^(eval|export)$/.test(name) && args.some((arg) => arg.startsWith(UNKNOWN));
 }

@@ -121,6 +121,7 @@ class Reader {
   #expander(scope: Scope): Expander {
     return {
       variable: (name) => scope.get(name),
+      assign: (name, value) => scope.set(name, value),
       visit: (node) => this.visit(node, scope.subshell(), ""),
     };
   }

@@ -10,6 +10,7 @@ const LONGEST_VALUE = 4096;
 /** What a word's meaning depends on. */
 export interface Expander {
   variable(name: string): string;
+  assign(name: string, value: string): void;
   /** Notes the commands in a node, and gives what they print. */
   visit(node: SyntaxNode): string;
 }
@@ -101,5 +102,6 @@ function parameterOf(part: ParameterExpansionPart, expander: Expander): string {
   }
   const operand = textOf(operation.operand, expander);
   if (operation.operator.endsWith("+")) return value && operand;
+  if (operation.operator.endsWith("=") && !value) expander.assign(part.parameter, operand);
   return value || (operation.operator.endsWith("?") ? UNKNOWN : operand);
 }

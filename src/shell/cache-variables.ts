@@ -10,6 +10,7 @@ const FOLDERS = {
   BUN_INSTALL_CACHE_DIR: "bun",
   PIP_CACHE_DIR: "pip",
   UV_CACHE_DIR: "uv",
+  UV_PYTHON_INSTALL_DIR: "uv-python",
   GOPATH: "go",
   GOMODCACHE: "go/pkg/mod",
   GOCACHE: "go-build",

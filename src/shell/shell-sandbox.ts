@@ -34,6 +34,15 @@ export interface RunBounds {
 const SYSTEM_PATHS = ["/etc/resolv.conf", "/etc/hosts", "/run/current-system"];
 const TEMP_FOLDERS = ["/tmp", "/var/tmp"];
 
+/** Signing keys are hidden, and test suites commit in repositories of their own. */
+const UNSIGNED = {
+  GIT_CONFIG_COUNT: "2",
+  GIT_CONFIG_KEY_0: "commit.gpgSign",
+  GIT_CONFIG_VALUE_0: "false",
+  GIT_CONFIG_KEY_1: "tag.gpgSign",
+  GIT_CONFIG_VALUE_1: "false",
+};
+
 /** One shell's sandbox. Its temp folder outlasts a restart of bash, and goes with the shell. */
 export class ShellSandbox {
   readonly #run: RunBounds;
@@ -59,6 +68,7 @@ export class ShellSandbox {
     const temp = ON_MACOS ? join(this.#own, "tmp") : "/tmp";
     const own = {
       ...cacheVariables(this.#cache, this.#spec.directory),
+      ...UNSIGNED,
       TMPDIR: temp,
       // Root has no right here to give files away, which tar would try.
       ...(process.getuid?.() === 0 && { TAR_OPTIONS: "--no-same-owner" }),

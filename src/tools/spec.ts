@@ -39,14 +39,17 @@ function deriveSpec({ name, description, input, schema: own }: ToolDefinition): 
 
 /** Checks arguments as a model wrote them. */
 export function parseInput<Input>(
-  { name, input }: ToolDefinition<Input>,
+  { name, input, schema }: ToolDefinition<Input>,
   json: string,
 ): { input: Input } | { error: string } {
   const retry = `Nothing was done. Call ${name} again with`;
   let value: unknown;
   try {
-    // Some models write null for each field that they mean to leave out.
-    value = JSON.parse(json.trim() || "{}", (_key, field) => field ?? undefined) ?? {};
+    // Some models write null for each field that they mean to leave out. To a tool that is not
+    // Muster's, null may mean something.
+    value =
+      JSON.parse(json.trim() || "{}", (_key, field) => (schema ? field : (field ?? undefined))) ??
+      {};
   } catch (error) {
     return {
       error: `The arguments are not valid JSON (${messageOf(error)}). ${retry} one JSON object.`,

@@ -2,6 +2,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { judgeCommand } from "../../src/policy/judge-command.ts";
+import { createPolicy } from "../../src/policy/policy.ts";
 
 const WORKSPACE = "/home/me/state/work/root";
 const THERE = { "/tmp": "/tmp", "/tmp/precious": "/tmp/precious", [`${WORKSPACE}/link`]: "/srv" };
@@ -25,6 +26,7 @@ const lines = ({ raw }) =>
     );
 
 const REFUSED = lines`
+  : "\${OUT:=/etc}"; rm -rf "$OUT"
   rm -rf /
   rm -r -f /etc
   rm --recursive ../other
@@ -97,6 +99,9 @@ const REFUSED = lines`
 `;
 
 const INNOCENT = lines`
+  : "\${OUT:=build}"; rm -rf "$OUT"/*
+  export $(cat .env | xargs); rm -rf "$DATA/x"
+  eval "$(./settings)"; rm -rf "$DATA/x"
   rm -rf build node_modules
   rm -rf ./*
   rm -rf .git
@@ -184,6 +189,18 @@ test("in the sandbox the temp folder is the agent's own, and nothing else is", (
   const commands = ["rm -rf /tmp/precious", "rm -rf /tmp/*", "rm -rf ~", "rm -rf /tmp/../srv"];
   const kinds = commands.map((command) => judge(command, { sandboxed: true }).kind);
   expect(kinds).toEqual(["pass", "pass", "refuse", "refuse"]);
+  expect(judge("find /tmp -name 'pytest-*' -delete", { sandboxed: true }).kind).toBe("pass");
+});
+
+test("an export that names its variable leaves the others known to be empty", () => {
+  expect(judge('export A=$(./where); rm -rf "$DATA/x"').kind).toBe("refuse");
+});
+
+test("in the sandbox its package caches may be emptied", async () => {
+  const call = { tool: "bash", command: 'rm -rf "$XDG_CACHE_HOME/pip" $GOCACHE/*' };
+  const policy = createPolicy({ HOME: "/home/me" }, { hold: [], pass_env: [] });
+  const ruleOn = (sandboxed) => policy.ruleOn(call, { workspace: WORKSPACE, sandboxed });
+  expect([(await ruleOn(true)).kind, (await ruleOn(false)).kind]).toEqual(["pass", "refuse"]);
 });
 
 test.each([

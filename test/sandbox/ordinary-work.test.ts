@@ -33,6 +33,11 @@ needs("bubblewrap", "python3-venv").test("a Python environment can be made and u
   expect((await run(text)).output).toBe(`${directory}/.venv\n`);
 });
 
+test("a user who signs every commit can still commit", async () => {
+  const text = `printf '[commit]\\ngpgsign = true\\n' > own; export GIT_CONFIG_GLOBAL=$PWD/own; ${COMMIT}`;
+  expect(await open().run(text)).toMatchObject({ exit: 0 });
+});
+
 test("a server on MUSTER_PORT is reached from later commands and from the host", async () => {
   const free = createServer().listen(0, "127.0.0.1");
   await once(free, "listening");

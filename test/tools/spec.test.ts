@@ -33,6 +33,11 @@ test("null means absent at any depth, and no arguments mean an empty object", ()
   expect(parseInput({ ...nested, input: z.object({}) }, " ")).toEqual({ input: {} });
 });
 
+test("a tool with a schema of its own gets null as it was written", () => {
+  const tool = { ...nested, input: z.looseObject({}), schema: { type: "object" } };
+  expect(parseInput(tool, '{"owner":null}')).toStrictEqual({ input: { owner: null } });
+});
+
 test.each([
   ['{"tasks": [', /not valid JSON/],
   ["", /tasks: required/],
