@@ -1,7 +1,7 @@
 import type { Lease } from "../engine/lease.ts";
 import { snapshotOrLast } from "../engine/workspace.ts";
-import { filesOf, type Task, type Wait } from "../records/task.ts";
-import { firstLine } from "../text.ts";
+import { anotherTry } from "../plan/waits.ts";
+import { filesOf, type Task } from "../records/task.ts";
 import { pauseAfter, RemoteError } from "../workspace/remote.ts";
 import type { Commit } from "../workspace/repository.ts";
 import type { Turn } from "./turn.ts";
@@ -22,8 +22,7 @@ export async function pushFiles({ lease, duties }: Turn): Promise<(task: Task) =
 async function keepTrying(lease: Lease, error: unknown): Promise<Commit> {
   if (!(error instanceof RemoteError)) throw error;
   const { process } = lease.engine;
-  const reason = `another try, since ${firstLine(error.message, 300)}`;
-  const wait: Wait = { on: "provider", reason };
+  const wait = anotherTry(error.message);
   const isShown = await lease.write((tx, task) => {
     const text = `The worker ${process.home} cannot push this task's files, and keeps trying.`;
     tx.log(task, { kind: "notice", text: `${text} ${error.message}` });

@@ -1,14 +1,17 @@
 import { join } from "node:path";
 import type { Engine } from "../engine/engine.ts";
 import { messageOf } from "../errors.ts";
-import { finish } from "../plan/endings.ts";
-import { childCanMove } from "../plan/waits.ts";
+import { failDelivery, finish } from "../plan/endings.ts";
+import { anotherTry, childCanMove } from "../plan/waits.ts";
 import type { Ending, Stage, Task } from "../records/task.ts";
 import { StoreError } from "../store/database.ts";
 import type { Transaction } from "../store/transaction.ts";
-import { firstLine, paragraphs } from "../text.ts";
+import { paragraphs } from "../text.ts";
 import { pauseAfter } from "../workspace/remote.ts";
 import { keyOf, type MyTurn } from "./turn.ts";
+
+/** About two minutes of tries to put finished work on its branch, since a stop waits for them. */
+const DELIVERY_TRIES = 9;
 
 interface Fault {
   stage: Stage["kind"];
@@ -46,7 +49,9 @@ export class Faults {
       const task = await tx.task(turn.task);
       const { stage, lease } = task;
       if (lease.holder !== null || lease.lastHolder !== presence.id) return false;
-      if (turn.stage === "close" && stage.kind === "close" && !(await childCanMove(tx, task))) {
+      const isSpent =
+        stage.kind === "close" && (stage.ending.status !== "done" || tries >= DELIVERY_TRIES);
+      if (turn.stage === "close" && isSpent && !(await childCanMove(tx, task))) {
         await finish(tx, task, this.#unsaved(tx, task, stage.ending, messageOf(error)));
         return true;
       }
@@ -58,18 +63,15 @@ export class Faults {
 
   #show(tx: Transaction, task: Task, cause: string, tries: number): void {
     const { home } = this.#engine.process;
-    task.waiting = { on: "provider", reason: `another try, since ${firstLine(cause, 300)}` };
+    task.waiting = anotherTry(cause);
     const text = `The worker ${home} cannot go on with this task, and keeps trying. ${cause}`;
     if (tries === 1) tx.log(task, { kind: "notice", text });
   }
 
-  #unsaved({ run }: Transaction, task: Task, ending: Ending, cause: string): Ending {
+  #unsaved(tx: Transaction, task: Task, ending: Ending, cause: string): Ending {
     const { folderOf, process } = this.#engine;
-    if (ending.status === "done") {
-      const text = `The work passed, but cannot be put on its branch. ${cause}`;
-      return { status: "failed", text };
-    }
-    const workspace = join(folderOf(run), "work", task.id);
+    if (ending.status === "done") return failDelivery(tx, task, cause);
+    const workspace = join(folderOf(tx.run), "work", task.id);
     const text = paragraphs(
       ending.text,
       `The worker ${process.home} could not put the work on a ref. ${cause}`,

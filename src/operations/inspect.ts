@@ -43,7 +43,7 @@ export const diff = operation(z.object({ target: name.optional() }), async (cont
   const { run, task } = await findTarget(context, input.target);
   const cleared =
     run.remote?.isCleared &&
-    (await (await import("./remote-runs.ts")).inCheckout(context, run, run.remote.url));
+    (await (await import("./remote-runs.ts")).broughtIn(context, run, run.remote.url));
   const repository = await (cleared || context).engine.repository(run);
   const [from, to] = await rangeOf(repository, run, task);
   const [bytes, size] = await Promise.all([

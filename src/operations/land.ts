@@ -5,7 +5,7 @@ import { landRun } from "../verify/land-run.ts";
 import { proposeRun } from "../verify/propose-run.ts";
 import { operation } from "./context.ts";
 import { name } from "./inputs.ts";
-import { inCheckout } from "./remote-runs.ts";
+import { broughtIn } from "./remote-runs.ts";
 import { findRun, taskOf } from "./targets.ts";
 
 export const land = operation(
@@ -13,7 +13,7 @@ export const land = operation(
   async (context, input) => {
     const found = await findRun(context, input.run);
     const { engine, run } = found.remote
-      ? await inCheckout(context, found, found.remote.url)
+      ? await broughtIn(context, found, found.remote.url)
       : { ...context, run: found };
     if (input.pr) {
       const pr = await proposeRun(engine, run.id);

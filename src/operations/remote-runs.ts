@@ -49,7 +49,7 @@ export async function sendFromOrigin(context: Context, run: Run): Promise<void> 
 }
 
 /** Brings the run's work into the checkout that it started from, or else into the current one. */
-export async function inCheckout(
+export async function broughtIn(
   context: Context,
   run: Run,
   url: string,
@@ -69,7 +69,7 @@ export async function arrive(context: Context, run: Run): Promise<void> {
   if (!transfer || !root?.endedAt || root.endedAt === run.remote?.arrivedFor) return;
   const terms = await store.termsOf(run);
   try {
-    const here = await inCheckout(context, run, transfer.url);
+    const here = await broughtIn(context, run, transfer.url);
     if (!(await store.write(run.id, (tx) => claimArrival(tx.run, root)))) return;
     if (terms.settings.land && hasLanded(root))
       await landRun(here.engine, { run: here.run, terms, root }, context.signal);

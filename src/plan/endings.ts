@@ -36,6 +36,16 @@ async function stopChildren(tx: Transaction, task: Task): Promise<void> {
   for (const child of await tx.children(task)) await close(tx, child, ending);
 }
 
+/** For a closing `root`. Work that did not reach the branch is the worker's again, to change. */
+export function failDelivery(tx: Transaction, root: Task, cause: string): Ending {
+  const text = `The work passed, but cannot be put on its branch. ${cause}`;
+  const ending: Ending = { status: "failed", text };
+  tx.run.line = root.landing?.onto ?? tx.run.line;
+  root.landing = null;
+  Object.assign(root.stage, { ending });
+  return ending;
+}
+
 /** A task's end and its parent's message, which are one transaction. */
 export async function finish(tx: Transaction, task: Task, ending: Ending): Promise<void> {
   const goesOn = task.stage.kind === "close" && task.stage.reopen;

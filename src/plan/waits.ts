@@ -1,6 +1,7 @@
 import { closeDecision } from "../attention/decisions.ts";
 import { ACTIVE_STAGES, type Task, type Wait } from "../records/task.ts";
 import type { Transaction } from "../store/transaction.ts";
+import { firstLine } from "../text.ts";
 
 /** Makes a step due. That is always safe: a step with nothing to do parks its task again. */
 export function wake(tx: Transaction, task: Task): void {
@@ -22,6 +23,11 @@ export async function parkAtLimit(tx: Transaction, task: Task, reason: string): 
     tx.log(null, { kind: "limit-reached", text: `To go on, the run needs ${reason}.` });
   }
   park(tx, task, { on: "limit", reason });
+}
+
+/** What a task shows while a worker tries again what failed. */
+export function anotherTry(cause: string): Wait {
+  return { on: "provider", reason: `another try, since ${firstLine(cause, 300)}` };
 }
 
 export function describeWait(wait: Wait): string {

@@ -40,7 +40,7 @@ export interface Run {
   countedAt: number | null;
   /** Until when each provider has asked for a pause. */
   pauses: Record<string, number>;
-  /** Why its last supervisor gave up. */
+  /** Why its last supervisor gave up, or what last failed with its remote. */
   trouble: string | null;
   termsVersion: number;
 }

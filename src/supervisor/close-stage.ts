@@ -3,7 +3,7 @@ import { withOwnLine } from "../engine/line.ts";
 import { ownerOf } from "../engine/places.ts";
 import { commitWork, snapshotOrLast } from "../engine/workspace.ts";
 import { isRefusal } from "../errors.ts";
-import { finish } from "../plan/endings.ts";
+import { failDelivery, finish } from "../plan/endings.ts";
 import { childCanMove, park } from "../plan/waits.ts";
 import { branchOf, refsOf } from "../records/run.ts";
 import { type Ending, filesOf, type StageOf, type Task } from "../records/task.ts";
@@ -19,10 +19,7 @@ export async function stepClose(lease: Lease, stage: StageOf<"close">): Promise<
   if (!(await lease.write(childrenHaveEnded))) return;
   const ending = stage.ending.status === "done" ? await deliver(lease, stage.ending) : stage.ending;
   if (ending.status !== "done") await keepWork(lease);
-  if (task.parent === null) {
-    if (ending !== stage.ending) await lease.write((tx, task) => undoLanding(tx, task, ending));
-    if (run.remote === undefined) await proposeIfWanted(engine, run.id);
-  }
+  if (task.parent === null && run.remote === undefined) await proposeIfWanted(engine, run.id);
   await removeCopies(lease, ending.status === "done" ? ["work", "check"] : ["check"]);
   await lease.write((tx, task) => finish(tx, task, ending));
 }
@@ -31,13 +28,6 @@ async function childrenHaveEnded(tx: Transaction, task: Task): Promise<boolean> 
   if (!(await childCanMove(tx, task))) return true;
   park(tx, task, { on: "all-children" });
   return false;
-}
-
-/** Work that did not reach the branch is the worker's again, to change or to take back. */
-function undoLanding(tx: Transaction, task: Task, ending: Ending): void {
-  tx.run.line = task.landing?.onto ?? tx.run.line;
-  task.landing = null;
-  Object.assign(task.stage, { ending });
 }
 
 /** The branch follows from the store: the run's line was recorded first. */
@@ -49,10 +39,7 @@ async function deliver(lease: Lease, ending: Ending): Promise<Ending> {
     await repository.publish(`refs/heads/${branchOf(lease.run)}`, line);
   } catch (error) {
     if (!isRefusal(error)) throw error;
-    return {
-      status: "failed",
-      text: `The work passed, but cannot be put on its branch. ${error.message}`,
-    };
+    return lease.write((tx, task) => failDelivery(tx, task, error.message));
   }
   const size = await repository.diffSize(base, line);
   const landedOn = line === lease.run.published ? lease.run.landedOn : null;

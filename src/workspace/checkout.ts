@@ -112,17 +112,6 @@ export function tipsOf(
   return lookUp(Git.at(checkout, env), refs);
 }
 
-/** The full names of the refs that start with `prefix`. */
-export async function listRefs(
-  checkout: string,
-  prefix: string,
-  env: Environment,
-): Promise<string[]> {
-  const folder = prefix.slice(0, prefix.lastIndexOf("/") + 1);
-  const names = await Git.at(checkout, env).text(["for-each-ref", "--format=%(refname)", folder]);
-  return names.split("\n").filter((name) => name !== "" && name.startsWith(prefix));
-}
-
 /** Deletes all of these refs of Muster's, or none if one is a branch that is checked out. */
 export async function deleteRefs(
   checkout: string,

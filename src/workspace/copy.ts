@@ -12,6 +12,7 @@ import {
   ignoreFlags,
   listNew,
   type RawPath,
+  readablePath,
   type StagingRules,
   stageFiles,
   unstage,
@@ -88,9 +89,7 @@ export class RunCopy implements Copy {
         run: (command) => request.run(command),
         look: () => survey(git),
       });
-      const folders = found.untracked.filter((path) => path.endsWith("/"));
-      await this.#exclude([...copied, ...folders]);
-      const made = await listNew(git, { excludes: this.#excludes });
+      const made = await this.#excludeAllButMade([...copied, ...found.untracked], new Set(copied));
       await this.#save({
         given: state.given,
         submodules: await this.#submodules.accept(state.submodules),
@@ -116,7 +115,12 @@ export class RunCopy implements Copy {
   }
 
   resetFiles(tree: Tree): Promise<void> {
-    return this.#moveTo(tree, (git, state) => this.#stage(git, state));
+    return this.#moveTo(tree, (git, { afterSetup }) =>
+      stageFiles(git, {
+        excludes: this.#excludes,
+        skip: async (path) => Object.hasOwn(afterSetup, path),
+      }),
+    );
   }
 
   async discard(): Promise<void> {
@@ -130,7 +134,7 @@ export class RunCopy implements Copy {
   }
 
   /** Writes the paths where `tree` differs from the index, as `first` leaves that. */
-  #moveTo(tree: Tree, first: (git: Git, state: CopyState) => Promise<void>): Promise<void> {
+  #moveTo(tree: Tree, first: (git: Git, state: CopyState) => Promise<unknown>): Promise<void> {
     return writingTo(this.directory, async () => {
       const state = await this.#load();
       const links = await this.#run.known.submodulesOf(tree);
@@ -162,7 +166,12 @@ export class RunCopy implements Copy {
         await unstageNewlyIgnored(git, given, rules);
       }
     } catch (error) {
-      if (!(error instanceof GitError && error.command === "update-index")) throw error;
+      // A git that was killed names no file, and that is no fault of the agent's.
+      const isOfFile =
+        error instanceof GitError &&
+        error.command === "update-index" &&
+        /^fatal:/m.test(error.complaint);
+      if (!isOfFile) throw error;
       throw new MusterError(
         "refused",
         `A file in the workspace cannot be saved. Mend it, delete it or ignore it.\n${error.complaint}`,
@@ -180,6 +189,16 @@ export class RunCopy implements Copy {
 
   #save(state: CopyState): Promise<void> {
     return replaceFile(this.#stateFile, JSON.stringify(state));
+  }
+
+  /** Gives the files that setup made singly and that no rule ignores, which an agent may change. */
+  async #excludeAllButMade(brought: string[], copied: Set<string>): Promise<RawPath[]> {
+    await this.#exclude(brought.filter((path) => path.endsWith("/") || copied.has(path)));
+    const listed = await listNew(this.#tree.git, { excludes: this.#excludes });
+    const made = listed.filter((path) => !path.endsWith("/"));
+    const isMade = new Set(made.map(readablePath));
+    await this.#exclude(brought.filter((path) => !isMade.has(path)));
+    return made;
   }
 
   /** Snapshots leave out these paths, along with what the person's own rules ignore. */

@@ -60,26 +60,27 @@ class Pool {
   }
 
   async run(job: Launch): Promise<Finished> {
-    const launcher = await this.#take(this.#running++ === 0 ? 0 : PATIENCE_MS);
+    let launcher = await this.#take(this.#running++ === 0 ? 0 : PATIENCE_MS);
     try {
+      launcher ??= new Launcher(this.#env);
       return await launcher.run(job);
     } finally {
       this.#running -= 1;
-      if (launcher.isAlive) this.#giveBack(launcher);
+      if (launcher?.isAlive) this.#giveBack(launcher);
     }
   }
 
-  #take(patienceMs: number): Launcher | Promise<Launcher> {
+  async #take(patienceMs: number): Promise<Launcher | undefined> {
     for (const [launcher, retirement] of this.#idle) {
       clearTimeout(retirement);
       this.#idle.delete(launcher);
       if (launcher.isAlive) return launcher;
     }
-    if (patienceMs === 0) return new Launcher(this.#env);
+    if (patienceMs === 0) return undefined;
     return new Promise((resolve) => {
       const take = (launcher?: Launcher): void => {
         clearTimeout(timer);
-        if (this.#waiting.delete(take)) resolve(launcher ?? new Launcher(this.#env));
+        if (this.#waiting.delete(take)) resolve(launcher);
       };
       // An answer that came while the event loop was busy is read first.
       const timer = setTimeout(() => setImmediate(take), patienceMs);

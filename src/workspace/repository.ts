@@ -46,7 +46,10 @@ export interface Copy {
    * cache. Null if none ran.
    */
   setUp(request: SetupRequest): Promise<SetupResult | null>;
-  /** Its files as a tree, less the ignored ones. Rejects with a `refused` error it can mend. */
+  /**
+   * Its files as a tree, less the ignored ones and what setup did. Rejects with a `refused` error
+   * that an agent can mend.
+   */
   snapshot(): Promise<Tree>;
   /**
    * Writes the files where `tree` differs from what it last held or gave as a snapshot. What was

@@ -192,6 +192,19 @@ needs("postgres").describe("on PostgreSQL", () => {
       expect(git("show", `${branch}:a.txt`)).toBe("once");
     });
 
+    test("for a moment as the work is put on its branch, the run still ends done", async () => {
+      const { muster, worker, start, remote, git } = await makeFleetInProcess(newDatabase(), {
+        root: [write("a.txt", "A")],
+      });
+      const hangUpTwice = `#!/bin/sh
+        grep -q /branch || exit 0; echo >> tries; [ $(wc -l < tries) -gt 2 ] || kill -9 $PPID`;
+      writeFileSync(join(remote, "hooks/pre-receive"), hangUpTwice, { mode: 0o755 });
+      await worker("first");
+      const { branch } = await muster.wait(await start());
+      expect(git("show", `${branch}:a.txt`)).toBe("A");
+      expect(readFileSync(join(remote, "tries"), "utf8")).toBe("\n\n\n");
+    });
+
     test("a run that could not even begin can be stopped", async () => {
       const { muster, worker, start, loseRemote } = await makeFleetInProcess(newDatabase());
       await start();

@@ -1,7 +1,7 @@
 import { chmodSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { deleteRefs, findCheckout, listRefs, resolveBase } from "../../src/workspace/checkout.ts";
+import { deleteRefs, findCheckout, resolveBase } from "../../src/workspace/checkout.ts";
 import { makeCheckout, writeFiles } from "../support/checkout.ts";
 
 const badInput = (text) => ({ kind: "input", message: expect.stringContaining(text) });
@@ -61,12 +61,12 @@ test("a working-tree base holds the uncommitted files and leaves the index alone
   expect([git("rev-parse", `${commit}^`), leftOut]).toEqual([head, []]);
 });
 
-test("refs are listed by prefix and deleted, but never a branch that is checked out", async () => {
+test("refs are deleted, but never a branch that is checked out", async () => {
   const { top, env, git } = makeCheckout();
   for (const ref of ["muster/a/base", "muster/b/base", "heads/muster/a"])
     git("update-ref", `refs/${ref}`, "HEAD");
-  await deleteRefs(top, await listRefs(top, "refs/muster/a/", env), env);
-  expect(await listRefs(top, "refs/muster/", env)).toEqual(["refs/muster/b/base"]);
+  await deleteRefs(top, ["refs/muster/a/base"], env);
+  expect(git("for-each-ref", "--format=%(refname)", "refs/muster")).toBe("refs/muster/b/base");
   git("switch", "muster/a");
   await expect(deleteRefs(top, ["refs/heads/muster/a"], env)).rejects.toThrow("checked out");
 });

@@ -79,12 +79,19 @@ test("a file that setup made is saved once an agent changes it", async () => {
   expect(await repository.readFile(await copy.snapshot(), "lock")).toBe("1\n");
 });
 
+test("what setup cloned or the project ignored stays out, whatever becomes of the rules", async () => {
+  const { setUp, edit, changed } = await openRun(makeCheckout({ ".gitignore": ".env" }));
+  await setUp("echo 1 > .env; git init -q --template= vendor/dep; echo 1 > vendor/dep/lib.c");
+  edit({ ".gitignore": "" });
+  expect(await changed()).toEqual(["changed .gitignore"]);
+});
+
 test("resetting a copy undoes what a check did, and not what setup did", async () => {
   const { setUp, sh, edit, copy, base } = await openRun(makeCheckout({ port: "1", code: "1" }));
   await setUp("echo 2 > port; echo 3 > made");
-  edit({ code: "spoiled", junk: "" });
+  edit({ code: "spoiled", junk: "", made: "4\n" });
   await copy.resetFiles(base);
-  expect(await sh("ls; cat port made code")).toBe("code\nmade\nport\n2\n3\n1");
+  expect(await sh("ls; cat port made code")).toBe("code\nmade\nport\n2\n4\n1");
 });
 
 test("files named by copy or .worktreeinclude are copied, and never saved", async () => {
