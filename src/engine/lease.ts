@@ -54,11 +54,13 @@ export class Lease {
       const home = tx.run.remote && engine.process.home;
       const moved = task.lease.home !== undefined && task.lease.home !== home;
       if (moved && task.files !== null) task.files.workspace = "absent";
+      const inherited = lastHolder !== null && lastHolder !== me;
+      task.cleanCopy.isSpent ||= inherited;
       task.lease = { number: number + 1, holder: me, lastHolder: me, home };
       // Whatever it waited for is looked at afresh.
       Object.assign(task, { wakeAt: tx.now, waiting: null });
       const lease = new Lease(engine, { run: tx.run, terms: tx.terms, task });
-      return { lease, moved, inherited: lastHolder !== null && lastHolder !== me };
+      return { lease, moved, inherited };
     });
   }
 

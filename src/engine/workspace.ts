@@ -2,7 +2,7 @@ import { isRefusal } from "../errors.ts";
 import { post } from "../plan/inbox.ts";
 import { startFromLine } from "../plan/stages.ts";
 import { branchOf } from "../records/run.ts";
-import { filesOf, type Task } from "../records/task.ts";
+import { cleanCopyName, filesOf, type Task } from "../records/task.ts";
 import type { Transaction } from "../store/transaction.ts";
 import { fenced, paragraphs, tail } from "../text.ts";
 import type { Commit, SetupResult, Tree } from "../workspace/repository.ts";
@@ -18,7 +18,7 @@ export async function placeOf(lease: Lease, kind: "work" | "check"): Promise<Pla
   const { engine, run, terms, task, signal } = lease;
   const repository = await engine.repository(run);
   const { port, base } = filesOf(task);
-  const copy = repository.copy(`${kind}/${task.id}`);
+  const copy = repository.copy(kind === "work" ? `work/${task.id}` : cleanCopyName(task));
   const place = { engine, run, terms, repository, copy, user: task.id, base, signal };
   return { ...place, port: kind === "work" ? port : port + 10 };
 }

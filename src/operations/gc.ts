@@ -6,7 +6,7 @@ import type { Engine } from "../engine/engine.ts";
 import { messageOf } from "../errors.ts";
 import { noteTrouble } from "../plan/trouble.ts";
 import type { Run } from "../records/run.ts";
-import { hasLanded, ROOT, type Task } from "../records/task.ts";
+import { cleanCopyName, hasLanded, ROOT, type Task } from "../records/task.ts";
 import { durationMs } from "../settings/duration.ts";
 import { codeCacheOf } from "../settings/home.ts";
 import type { Freed } from "../views/api.ts";
@@ -77,7 +77,8 @@ async function clear(engine: Engine, run: Run): Promise<number> {
     const repository = await engine.repository(run);
     for (const task of await engine.store.read((reader) => reader.tasks(run.id))) {
       if (task.files === null || task.stage.kind !== "ended") continue;
-      await repository.copy(`check/${task.id}`).remove();
+      for (let number = 0; number <= task.cleanCopy.number; number++)
+        await repository.copy(cleanCopyName(task, number)).remove();
       const hasMoved = (task.lease.home ?? engine.process.home) !== engine.process.home;
       if (hasMoved || (await isSaved(repository, task)))
         await repository.copy(`work/${task.id}`).remove();

@@ -106,6 +106,11 @@ export interface Task {
   decision: string | null;
   /** `home` is that of the machine which has its workspace, in a run with a remote. */
   lease: { number: number; holder: string | null; lastHolder: string | null; home?: string };
+  /**
+   * Which clean copy it has. Files cannot be fenced, so once another process has held the lease the
+   * copy is spent: that one may only be frozen, and write there when it wakes.
+   */
+  cleanCopy: { number: number; isSpent: boolean };
   /** Null until it starts. */
   files: Files | null;
   worker: Agent;
@@ -137,6 +142,7 @@ export function newTask(spec: TaskSpec, placement: Placement): Task {
     waiting: null,
     decision: null,
     lease: { number: 0, holder: null, lastHolder: null },
+    cleanCopy: { number: 0, isSpent: false },
     files: null,
     worker: newAgent(`${spec.id}.worker`, "worker"),
     reviewers: [],
@@ -170,4 +176,9 @@ export function agentOf(task: Task, role: Role): Agent {
 export function filesOf(task: Task): Files {
   if (task.files === null) throw new Error(`Task ${task.id} has not started.`);
   return task.files;
+}
+
+/** No task's id holds a dot. */
+export function cleanCopyName(task: Task, number: number = task.cleanCopy.number): string {
+  return number === 0 ? `check/${task.id}` : `check/${task.id}.${number}`;
 }

@@ -17,6 +17,12 @@ import { sendBack } from "./send-back.ts";
 type CheckedTree = Extract<RunEvent, { kind: "check" }>["tree"];
 
 export async function checkingOf(lease: Lease, tree: CheckedTree): Promise<Checking> {
+  if (lease.task.cleanCopy.isSpent) {
+    await (await placeOf(lease, "check")).copy.discard();
+    await lease.write((_, task) => {
+      task.cleanCopy = { number: task.cleanCopy.number + 1, isSpent: false };
+    });
+  }
   return {
     place: await placeOf(lease, "check"),
     commands: checksOf(lease.task, lease.terms),

@@ -11,7 +11,7 @@ import {
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { DatabaseSync } from "@photostructure/sqlite";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFailed, onTestFinished, test } from "vitest";
 import { makeDice } from "../simulation/time.ts";
 import { bash, call, say, startModel } from "../support/model-server.ts";
 import { makeMuster, until } from "../support/muster.ts";
@@ -37,7 +37,7 @@ async function makeTeamRun(gate = async () => {}) {
       const word = `word-${++words}`;
       const file = step === 1 ? "shared.txt" : `${id}.txt`;
       return step < 4
-        ? bash(`echo ${word} >> ${ledger}; echo ${word} >> ${file}; echo wrote-${word}`)
+        ? bash(`echo ${word} >> ${ledger}; echo ${word} >> ${file} && echo wrote-${word}`)
         : say(`RESULT-${id}.`);
     };
   const tasks = IDS.map((id) => ({
@@ -53,8 +53,10 @@ async function makeTeamRun(gate = async () => {}) {
   });
   const flags = [...model.flags, "--check", "true", "--allow-path", outside];
 
-  const expectNothingLostOrRepeated = ({ branch, status }) => {
-    expect(status).toBe("done");
+  const expectNothingLostOrRepeated = ({ branch, status, tasks }) => {
+    expect([status, ...tasks.map((task) => task.status)], JSON.stringify(tasks)).toEqual(
+      Array(5).fill("done"),
+    );
     const ran = readFileSync(ledger, "utf8").split("\n").filter(Boolean);
     expect(ran).toEqual([...new Set(ran)]);
     const landed = world.git("grep", "-h", "word-", branch).split("\n");
@@ -126,15 +128,17 @@ test(`${KILLS} kills lose nothing, repeat nothing and leave nothing running`, as
   }
 });
 
-test.runIf(process.getuid() === 0).each([2, 5, 8, 11])(
+test.runIf(process.getuid() === 0).each([2, 5, 8, 9, 10, 11, 12, 13])(
   "a disk that fills at model call %i interrupts the run, which then resumes",
   async (fullAt) => {
     let calls = 0;
+    let log = "";
     const fill = async () => {
       if (++calls !== fullAt) return;
       expect(() => appendFileSync(filler, Buffer.alloc(64 * 1024 * 1024))).toThrow(/ENOSPC/);
     };
     const { muster, json, env, flags, expectNothingLostOrRepeated } = await makeTeamRun(fill);
+    onTestFailed(() => console.error(log));
     const filler = join(env.MUSTER_HOME, "filler");
     mkdirSync(env.MUSTER_HOME);
     execFileSync("mount", ["-t", "tmpfs", "-o", "size=32m", "tmpfs", env.MUSTER_HOME]);
@@ -143,7 +147,9 @@ test.runIf(process.getuid() === 0).each([2, 5, 8, 11])(
     expect([code, stderr]).toEqual([1, expect.stringMatching(/disk/i)]);
     expect(stderr).not.toMatch(/\n\s+at /);
     rmSync(filler);
-    expectNothingLostOrRepeated(await json(["resume"]));
+    const resumed = await json(["resume"]);
+    log = (await muster(["log"])).stdout;
+    expectNothingLostOrRepeated(resumed);
   },
 );
 
