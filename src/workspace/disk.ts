@@ -1,25 +1,35 @@
 import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { existsSync, lstatSync, renameSync, type Stats, writeFileSync } from "node:fs";
+import { existsSync, lstatSync, renameSync, type Stats, statfsSync, writeFileSync } from "node:fs";
 import { lstat, readdir, readFile, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { codeOf, MusterError, messageOf } from "../errors.ts";
 
 /** How the system, git and `cp` word it. */
-const NO_ROOM = /no space left on device|quota exceeded|out of diskspace/i;
+const NO_ROOM =
+  /no space left on device|quota exceeded|out of diskspace|^error: unable to write file/im;
+const LEAST_FREE_BYTES = 1024 * 1024;
 
 export function isDiskFull(error: unknown): boolean {
   return NO_ROOM.test(messageOf(error)) || messageOf(error).startsWith("The disk is full");
 }
 
+/** For the report of a failure, which does not always name its cause. */
 export function throwIfDiskIsFull(report: string, place: string): void {
-  if (!NO_ROOM.test(report)) return;
+  if (report === "" || !(NO_ROOM.test(report) || isNearlyFull(place))) return;
   throw new MusterError(
     "failed",
     `The disk is full, so Muster could not write under ${place}. Saved work is safe. ` +
       "Free some space (`muster gc` removes old workspaces), then try again or `muster resume`.",
   );
+}
+
+function isNearlyFull(place: string): boolean {
+  if (!existsSync(place)) return false;
+  const { bavail, bsize, blocks } = statfsSync(place);
+  // Some file systems give no size at all.
+  return blocks > 0 && bavail * bsize < LEAST_FREE_BYTES;
 }
 
 /** Runs `work`, which writes under `place`, and words a full disk for the person. */

@@ -128,7 +128,7 @@ test(`${KILLS} kills lose nothing, repeat nothing and leave nothing running`, as
   }
 });
 
-test.runIf(process.getuid() === 0).each([2, 5, 8, 9, 10, 11, 12, 13])(
+test.runIf(process.getuid() === 0).each(Array.from({ length: 15 }, (_, at) => at + 2))(
   "a disk that fills at model call %i interrupts the run, which then resumes",
   async (fullAt) => {
     let calls = 0;

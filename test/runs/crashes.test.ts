@@ -75,3 +75,24 @@ test("two resumes at once take each step once", async () => {
   expect(git("show", `${done.branch}:words.txt`)).toBe("one\ntwo");
   expect(model.requests.map(({ step }) => step)).toEqual([0, 0, 1, 2, 0]);
 });
+
+test("after a takeover the checks run in a copy that the last holder does not know", async () => {
+  const { start, json, root } = makeMuster();
+  const model = await startModel({ root: [bash("touch a")] });
+  const slow = slowOnce(root);
+  const check = `basename "$PWD"; ls ..; ${slow.command}`;
+  const first = start([
+    "run",
+    "Go",
+    ...model.flags,
+    "--no-review",
+    "--sandbox",
+    "off",
+    "--check",
+    check,
+  ]);
+  await slow.started();
+  await first.kill();
+  const { tasks } = await json(["resume"]);
+  expect(tasks[0].receipt.checks[0].output).toBe("root.1\nroot.1\n");
+});
