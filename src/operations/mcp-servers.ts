@@ -1,6 +1,7 @@
 import type { McpServers } from "../engine/effects.ts";
 import type { Environment } from "../environment.ts";
 import type { McpTools } from "../external/mcp-tools.ts";
+import { remembered } from "../remembered.ts";
 
 /** Each file's servers are started once, for the first agent that needs them. */
 export function mcpServers(env: Environment): McpServers {
@@ -10,10 +11,7 @@ export function mcpServers(env: Environment): McpServers {
   return {
     async tools({ mcp_config: file }) {
       if (file === undefined) return [];
-      const connected = byFile.get(file) ?? connect(file);
-      byFile.set(file, connected);
-      connected.catch(() => byFile.delete(file));
-      return (await connected).tools;
+      return (await remembered(byFile, file, () => connect(file))).tools;
     },
     async close() {
       await Promise.allSettled([...byFile.values()].map(async (each) => (await each).close()));

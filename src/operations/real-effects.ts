@@ -9,6 +9,7 @@ import { codeOf } from "../errors.ts";
 import type { Model } from "../model/model.ts";
 import { baseUrlFor } from "../model/providers.ts";
 import { branchOf, type Run, refsOf } from "../records/run.ts";
+import { remembered } from "../remembered.ts";
 import type { RunBounds } from "../shell/shell-sandbox.ts";
 import { SocketChannel } from "../shell/socket-channel.ts";
 import type { Store } from "../store/store.ts";
@@ -27,8 +28,8 @@ export interface Surroundings {
 /** Each effect's code is loaded when it is first used, so that reading a status loads none. */
 export function realEffects({ store, home, env, ownModel, holder }: Surroundings): Effects {
   const folderOf = (run: Run): string => join(home, "runs", run.id);
-  const models = remembering<Model>();
-  const repositories = remembering<RunRepository>();
+  const models = new Map<string, Promise<Model>>();
+  const repositories = new Map<string, Promise<RunRepository>>();
   return {
     store,
     folderOf,
@@ -39,7 +40,7 @@ export function realEffects({ store, home, env, ownModel, holder }: Surroundings
     channel: new SocketChannel(COMMAND_FILE, env),
     model(name, settings) {
       const baseUrl = baseUrlFor(name, settings);
-      return models(`${name} ${baseUrl}`, async () => {
+      return remembered(models, `${name} ${baseUrl}`, async () => {
         if (name === ownModel?.name) return ownModel;
         return (await import("../model/connect.ts")).connectModel({ name, baseUrl, env });
       });
@@ -51,7 +52,7 @@ export function realEffects({ store, home, env, ownModel, holder }: Surroundings
     },
     policy: async (settings) => (await import("../policy/policy.ts")).createPolicy(env, settings),
     repository: (run) =>
-      repositories(run.id, async () => {
+      remembered(repositories, run.id, async () => {
         const options = { directory: folderOf(run), cacheDirectory: setupCacheOf(home), env };
         if (run.remote === undefined) {
           const { openRunRepository } = await import("../workspace/run-repository.ts");
@@ -92,19 +93,6 @@ export function packageCacheOf(home: string, checkout: string): string {
 
 export function setupCacheOf(home: string): string {
   return join(home, "cache");
-}
-
-/** Makes each thing once. One that failed is tried again. */
-function remembering<T>(): (key: string, make: () => Promise<T>) => Promise<T> {
-  const made = new Map<string, Promise<T>>();
-  return (key, make) => {
-    const known = made.get(key);
-    if (known !== undefined) return known;
-    const making = make();
-    made.set(key, making);
-    making.catch(() => made.delete(key));
-    return making;
-  };
 }
 
 function thisProcess(holder: string, home: string): ThisProcess {

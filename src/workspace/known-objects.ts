@@ -1,3 +1,4 @@
+import { remembered } from "../remembered.ts";
 import type { Git } from "./git.ts";
 import { inferFromTree } from "./infer.ts";
 import type { Commit, Tree } from "./repository.ts";
@@ -27,17 +28,17 @@ export class KnownObjects {
   }
 
   treeOf(id: Tree): Promise<Tree> {
-    return once(this.#trees, id, async () =>
+    return remembered(this.#trees, id, async () =>
       this.noteTree(await this.#git.text(["rev-parse", "--verify", `${id}^{tree}`])),
     );
   }
 
   submodulesOf(id: Tree): Promise<Entry[]> {
-    return once(this.#submodules, id, () => listSubmodules(this.#git, id));
+    return remembered(this.#submodules, id, () => listSubmodules(this.#git, id));
   }
 
   inferredSetupOf(id: Tree): Promise<string | undefined> {
-    return once(this.#setups, id, async () => (await inferFromTree(this.#git, id)).setup);
+    return remembered(this.#setups, id, async () => (await inferFromTree(this.#git, id)).setup);
   }
 
   /** Whether two commits are known to part at `base`, which is then their only merge base. */
@@ -51,14 +52,4 @@ export class KnownObjects {
     while (at !== undefined && this.#onlyParents.get(at) !== base) at = this.#onlyParents.get(at);
     return at;
   }
-}
-
-/** A question that failed is asked again. */
-function once<T>(answers: Map<Tree, Promise<T>>, id: Tree, ask: () => Promise<T>): Promise<T> {
-  const known = answers.get(id);
-  if (known !== undefined) return known;
-  const answer = ask();
-  answers.set(id, answer);
-  answer.catch(() => answers.delete(id));
-  return answer;
 }
