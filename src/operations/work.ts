@@ -30,8 +30,6 @@ function loadEffects(): Promise<unknown> {
     import("../model/connect.ts"),
     // The smallest provider package brings the code that all of them share.
     import("@ai-sdk/openai-compatible"),
-    // Node loads this class's code at its first use.
-    new Response("").text(),
     import("../policy/judge-command.ts"),
     import("../policy/policy.ts"),
     import("../shell/shells.ts"),
