@@ -45,6 +45,10 @@ async function declarations() {
         }
         reached.add(join(dirname(name), from.replace(/ts$/, "d.ts")));
       }
+      const [, ofNode] = /^[^*\n]*\b(Buffer|NodeJS)\b/m.exec(text) ?? [];
+      if (ofNode) {
+        throw new Error(`The library's types name ${ofNode} in ${name}, and users may lack it.`);
+      }
       files.set(join("types", name), text.replace(/("\.\.?\/[^"]+)\.ts"/g, '$1.js"'));
     }
     return files;

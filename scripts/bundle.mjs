@@ -18,12 +18,18 @@ const PARTS = [
   "src/cli/commands/hook.ts",
   "src/store/open.ts",
 ];
-const LARGE =
-  /^(pg|pg-boss|@pydantic\/genai-prices|@(modelcontextprotocol|agentclientprotocol)\/[^/]+)$/;
+const LARGE = new RegExp(
+  `^(${[
+    "pg|pg-boss|@pydantic/genai-prices|@(modelcontextprotocol|agentclientprotocol)/[^/]+",
+    "@ai-sdk/(amazon-bedrock|google-vertex|azure)(/anthropic)?",
+    "@gitbeaker/[^/]+",
+    "@aws-sdk/credential-provider-node|@smithy/core/config|google-auth-library|@azure/identity",
+  ].join("|")})$`,
+);
 const COMMON_JS = JSON.stringify({ type: "commonjs" });
 
 const plugin = (name, setup) => ({ name, setup });
-const fileOfPackage = (name) => `${name.replace(/^@/, "").replace("/", "-")}.js`;
+const fileOfPackage = (name) => `${name.replace(/^@/, "").replaceAll("/", "-")}.js`;
 
 /** Zod's messages in other languages are half of its code, and nothing selects them. */
 const noZodLocales = plugin("no-zod-locales", (bundler) => {

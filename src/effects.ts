@@ -3,9 +3,11 @@
 
 import type * as z from "zod";
 import type { Clock } from "./clock.ts";
+import type { RemoteBranch } from "./forge/branches.ts";
 import type { Forge } from "./forge/forge.ts";
 import type { Push } from "./forge/push.ts";
-import type { ToolResult } from "./model/history.ts";
+import type { Gateways } from "./model/addresses.ts";
+import type { Image, ToolResult } from "./model/history.ts";
 import type { Failure, Model } from "./model/model.ts";
 import type { Usage } from "./model/usage.ts";
 import type { Call, Policy } from "./policy/ruling.ts";
@@ -23,8 +25,11 @@ import type { Task } from "./store/records/task.ts";
 import type { Store } from "./store/store.ts";
 import type { Transaction } from "./store/transaction.ts";
 import type { Fence } from "./workspace/fence.ts";
-import type { Landing, ReadyLanding } from "./workspace/land.ts";
+import type { Landing, LandingManner, ReadyLanding } from "./workspace/land.ts";
 import type { History } from "./workspace/landing/history.ts";
+import type { Log } from "./workspace/landing/log.ts";
+import type { Ends, Overlap } from "./workspace/landing/overlap.ts";
+import type { Committed, OwnCommit } from "./workspace/landing/own-commit.ts";
 import type { Commit, RunRepository } from "./workspace/repository.ts";
 import type { WorkingCopy } from "./workspace/working-copy.ts";
 
@@ -39,15 +44,15 @@ export interface Effects {
   mcp: McpServers;
   channel: Channel;
   openShells: OpenShells;
-  /** For `serial_checks`, by run. */
+  /** For `serial_checks`, by run, and for the base that tries share. */
   checkQueue: SerialQueue;
-  model(name: string, settings: Settings): Promise<Model>;
+  model(name: string, settings: Settings, gateways?: Gateways): Promise<Model>;
   /** The driver for a name that `isOutside`. */
   outsideAgent(name: string): Promise<OutsideAgent>;
   policy(settings: Settings): Promise<Policy>;
   /** Here and below, once `hurry` aborts, another machine that hangs is given up on. */
   repository(run: Run, hurry: AbortSignal): Promise<RunRepository>;
-  forge(run: Run, hurry: AbortSignal): Promise<Forge>;
+  forge(run: Run, settings: Settings, hurry: AbortSignal): Promise<Forge>;
   /** Shuts earlier holders out of a task's copies. False if a later one has already come. */
   raiseFence(run: Run, fence: Fence): Promise<boolean>;
   /** Runs one check, and reads each of its tests' results. */
@@ -124,14 +129,30 @@ export interface ThisProcess {
 export interface CheckoutEffects {
   /** Runs `work` as the checkout's only landing, once one that was killed has been cleared up. */
   whileLanding<T>(run: Run, signal: AbortSignal, work: () => Promise<T>): Promise<T>;
-  planLanding(run: Run, message: string): Promise<Landing>;
+  planLanding(run: Run, how: LandingManner): Promise<Landing>;
   applyLanding(run: Run, landing: ReadyLanding): Promise<void>;
+  logOf(run: Run, landing: ReadyLanding): Promise<Log>;
+  /** Through their hooks and signing. It adds objects, and changes no file or ref. */
+  commitAsPerson(run: Run, commit: OwnCommit): Promise<Committed>;
+  /** For when that commit has landed. Gives what the person should know. */
+  afterOwnCommit(run: Run): Promise<string[]>;
+  overlapOf(run: Run, ends: Ends): Promise<Overlap>;
   /** What `tip` has, beside the run's work, that the current branch lacks. Undefined with none. */
   historyOf(run: Run, tip: Commit): Promise<History | undefined>;
+  /** The current branch, if it has any of the work on the run's branch. */
+  branchWithWork(run: Run): Promise<string | undefined>;
   /** Those that git would have run for a commit or a merge. */
   skippedHooks(run: Run): Promise<string[]>;
+  /** Refuses if any worktree has one of these branches of the run's checked out. */
+  requireNotCheckedOut(run: Run, branches: readonly string[]): Promise<void>;
+  /** Deletes all of them, or refuses as `requireNotCheckedOut` does. */
+  deleteBranches(run: Run, branches: readonly string[]): Promise<void>;
   /** Gives the branch that a pull request should merge into, if one is known. */
   push(run: Run, push: Push, hurry: AbortSignal): Promise<string | undefined>;
+  /** Gives the tip of a branch on the forge, whose objects the checkout then has. */
+  fetch(run: Run, branch: RemoteBranch, hurry: AbortSignal): Promise<Commit | undefined>;
+  mergeBaseOf(run: Run, commits: readonly [Commit, Commit]): Promise<Commit | undefined>;
+  hasCiFiles(run: Run, commit: Commit): Promise<boolean>;
 }
 
 /** What this machine remembers from run to run, as JSON. Any of it may be forgotten. */
@@ -141,9 +162,13 @@ export interface Memory {
 }
 
 export interface McpServers {
-  /** The tools of the servers that `mcp_config` names. */
-  tools(settings: Settings): Promise<readonly WorkspaceTool[]>;
-  close(): Promise<void>;
+  /**
+   * The tools of the servers that `mcp_config` names, which run in the folder of `shell` and end
+   * with it. The person is told of any that is left out. With `name`, only its server is started.
+   */
+  tools(lease: Lease, shell: Shell, name?: string): Promise<readonly WorkspaceTool[]>;
+  /** Takes a step of the worker's. If no other follows for long, the task's servers are ended. */
+  keepDuring(lease: Lease, step: () => Promise<void>): Promise<void>;
 }
 
 /** What a model is told of a tool, and how its arguments are checked. */
@@ -200,6 +225,8 @@ export interface OutsideTurn {
 
   /** What to tell the agent first. One that does not remember is told everything again. */
   prompt(remembers: boolean): string;
+  /** The attached images that go with the last prompt, for an agent that can be sent some. */
+  takeImages(): Image[];
   saveId(id: string): Promise<void>;
   /** The listener is called when `hear` is due: for a message, a refusal, a limit or a verdict. */
   onNews(listener: () => void): void;
@@ -232,6 +259,8 @@ export type TurnEnding =
 export interface OutsideAgent {
   /** Unless told otherwise, it runs its commands in a sandbox of its own. */
   readonly hasOwnSandbox?: boolean;
+  /** It calls `permit` before each command that does more than look, and waits however long. */
+  readonly asksBeforeCommands?: boolean;
   /** A failure is data: this rejects only for a fault of Muster's, or when the signal aborts. */
   takeTurn(turn: OutsideTurn): Promise<TurnEnding>;
 }

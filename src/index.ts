@@ -10,7 +10,16 @@ export type { LanguageModel } from "./model/language-model.ts";
 export type { Effort } from "./model/model.ts";
 export type { Settings } from "./settings/settings.ts";
 export type { RunEvent } from "./store/records/event.ts";
-export type { Following, Muster, StartInput, Verification, VerifyInput } from "./views/api.ts";
+export type {
+  Attachable,
+  BacklogInput,
+  Following,
+  Muster,
+  StartInput,
+  Updated,
+  Verification,
+  VerifyInput,
+} from "./views/api.ts";
 export type { DecisionView, RunSummary, RunView, TaskView } from "./views/views.ts";
 
 export interface MusterOptions {
@@ -25,6 +34,8 @@ export interface MusterOptions {
 /** Opens the store. Call `close` on the result when done. */
 export async function openMuster(options: MusterOptions = {}): Promise<Muster> {
   const { cwd = process.cwd(), env = process.env, model } = options;
-  const { report, watch, ...muster } = musterOf(await openContext({ cwd, env, model }));
+  const { report, watch, previewBacklog, ...muster } = musterOf(
+    await openContext({ cwd, env, model }),
+  );
   return muster;
 }

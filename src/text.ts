@@ -8,6 +8,11 @@ export function tail(text: string, length: number): string {
   return text.length <= length ? text : `[cut] …${wellFormed(text.slice(-length))}`;
 }
 
+/** The start and the end of `text`, with marks if there was more. */
+export function ends(text: string, length: number): string {
+  return text.length <= length ? text : `${clip(text, length / 2)}\n${tail(text, length / 2)}`;
+}
+
 export function firstLine(text: string, length = 100): string {
   const line =
     text

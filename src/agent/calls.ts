@@ -12,18 +12,23 @@ import { type CallWait, isLive } from "../store/records/agent.ts";
 import { agentOf, type Task } from "../store/records/task.ts";
 import type { Transaction } from "../store/transaction.ts";
 import { clip, paragraphs } from "../text.ts";
+import { placeAttachments } from "./attachments.ts";
+import { fitResult } from "./compaction.ts";
 import { type Step, type StoredTool, whatIsDue } from "./conversation.ts";
 import { newRulesFor } from "./path-rules.ts";
 import { answerToHold, dropHold, hold, ruleOn, withAnswer } from "./permission.ts";
+import { setUpFor } from "./ready-workspace.ts";
+import { parseInput } from "./tools/arguments.ts";
 import { bash } from "./tools/bash.ts";
 import { serveTaskCommand } from "./tools/task-command.ts";
-import { parseInput } from "./tools/tool.ts";
 import { WORKSPACE_TOOLS } from "./tools/workspace-tools.ts";
 import { type Hear, pushFiles } from "./workspace.ts";
 
 const CUT_OFF =
   "Not run: your reply hit the output limit, so this call may be incomplete. Send less at once.";
 const STOPPED = "Not run: you were stopped before this call.";
+const NOT_SERVED =
+  "Not run: this tool's MCP server did not start again, or no longer has it. Go on without it.";
 const NOT_ALLOWED = "No task was added: the person answered your plan with changes, which follow.";
 
 /** Gives each call of the last reply its result, in order. False if the agent cannot go on yet. */
@@ -54,6 +59,8 @@ async function settle(step: Step, call: ToolCall, cutOff: boolean): Promise<void
   if (agent.attempt.steps === 0) return refuse(step, call, STOPPED);
   if (cutOff) return refuse(step, call, CUT_OFF);
   if (tool === undefined) {
+    if (step.conversation.tools.some(({ name }) => name === call.name))
+      return refuse(step, call, NOT_SERVED);
     const names = step.conversation.tools.map(({ name }) => name).join(", ");
     return refuse(step, call, `There is no tool ${JSON.stringify(call.name)}. You have: ${names}.`);
   }
@@ -65,12 +72,14 @@ async function settle(step: Step, call: ToolCall, cutOff: boolean): Promise<void
 }
 
 async function toolOf(
-  { conversation, behaviour, lease }: Step,
+  { conversation, behaviour, lease, copy }: Step,
   name: string,
 ): Promise<WorkspaceTool | StoredTool | undefined> {
   if (!conversation.tools.some((offered) => offered.name === name)) return undefined;
   const own = [...WORKSPACE_TOOLS, ...behaviour.tools].find((tool) => tool.name === name);
-  return own ?? (await lease.effects.mcp.tools(lease.settings)).find((tool) => tool.name === name);
+  if (own !== undefined) return own;
+  const served = await lease.effects.mcp.tools(lease, await copy.shell(), name);
+  return served.find((tool) => tool.name === name);
 }
 
 async function applyStored(
@@ -138,6 +147,8 @@ async function runCall(step: Step, use: Use): Promise<void> {
   const { lease, behaviour, conversation } = step;
   const { call, tool, input } = use;
   const { signal } = lease;
+  await placeAttachments(step);
+  await setUpFor(callOf(use), step);
   const shell = await step.copy.shell();
   // A reviewer's commands run the code under review, which must not be able to give the verdict.
   if (behaviour.role === "worker") serveTaskCommand(lease, behaviour);
@@ -145,7 +156,8 @@ async function runCall(step: Step, use: Use): Promise<void> {
   const result = await tool.run(input, { shell, signal, callId: `${conversation.id}.${call.id}` });
   const wasCut = signal.aborted && result.isError;
   const added = paragraphs(wasCut && UNKNOWN, await newRulesFor(callOf(use), step));
-  const saved = added ? { ...result, text: paragraphs(result.text, added) } : result;
+  const text = fitResult(result.text, agentOf(lease.task, behaviour.role));
+  const saved = { ...result, text: added ? paragraphs(text, added) : text };
   const recordFiles = tool.readsOnly ? undefined : await pushFiles(step);
   await lease.record((tx, task) => {
     recordFiles?.(tx, task);

@@ -1,10 +1,12 @@
-import { callsOf, textOf } from "../model/history.ts";
+import { callsOf, type History, textOf } from "../model/history.ts";
 import type { Model, ModelResult } from "../model/model.ts";
+import { estimateTokens } from "../model/window.ts";
 import { charge } from "../rules/attempts.ts";
 import { describePlan } from "../rules/plan.ts";
 import { type Agent, conversationId } from "../store/records/agent.ts";
 import { agentOf } from "../store/records/task.ts";
-import { clip, paragraphs } from "../text.ts";
+import { clip, ends, paragraphs } from "../text.ts";
+import { showsAttachments } from "./attachments.ts";
 import { type Step, startConversation, transcriptOf } from "./conversation.ts";
 import { afterFailure } from "./model-choice.ts";
 import { amendmentsFor, section } from "./prompts/worker.ts";
@@ -12,7 +14,7 @@ import { amendmentsFor, section } from "./prompts/worker.ts";
 const FULL_SHARE = 0.8;
 const ASSUMED_CONTEXT_TOKENS = 128_000;
 /** Code runs to about 3 characters a token, so the first fills half of a context. */
-const CHARACTERS_A_TOKEN = { transcript: 1.5, unanswered: 1 };
+const CHARACTERS_A_TOKEN = { transcript: 1.5, unanswered: 1, result: 0.8 };
 const LEAST_TRANSCRIPT_CHARACTERS = 4000;
 
 const SYSTEM = `You are given the transcript of a coding agent whose context is full. Write the notes \
@@ -20,10 +22,19 @@ from which it will carry on, with only its brief beside them: what is done and i
 was learned, tried and decided, what it was told and has not yet dealt with, and what comes next. \
 Keep exact names, paths, commands and errors. Reply with the notes alone.`;
 
-export function mustCompact(agent: Agent, model: Model): boolean {
-  return (
-    agent.overflow !== null || agent.contextTokens > (model.contextTokens ?? Infinity) * FULL_SHARE
-  );
+/** What came after the last reply counts too, since some servers cut a long prompt in silence. */
+export function mustCompact(agent: Agent, history: History, model: Model): boolean {
+  if (agent.overflow !== null) return true;
+  if (agent.contextTokens === 0 || model.contextTokens === undefined) return false;
+  const news = history.slice(history.findLastIndex(({ role }) => role === "assistant") + 1);
+  return agent.contextTokens + estimateTokens({ history: news }) > model.contextTokens * FULL_SHARE;
+}
+
+/** One result must not fill a small window, or the agent would lose it to each summary in turn. */
+export function fitResult(text: string, { windowTokens = Infinity }: Agent): string {
+  const most = Math.floor(windowTokens * CHARACTERS_A_TOKEN.result);
+  if (text.length <= most) return text;
+  return `${ends(text, most)}\n[The middle is left out, to fit your context. Ask for less at once.]`;
 }
 
 /** Starts a new conversation from the brief and a summary. A failed summary changes nothing. */
@@ -56,7 +67,7 @@ export async function compact(step: Step, model: Model): Promise<void> {
       amendmentsFor(task, tx.instructions),
       section("What you were just told", clip(unanswered(step), roomFor("unanswered", model))),
     );
-    await startConversation(tx, agent, {
+    await startConversation(tx, task, agent, {
       system: conversation.system,
       tools: conversation.tools,
       brief,
@@ -75,7 +86,7 @@ function unanswered({ conversation: { history }, behaviour }: Step): string {
   const told = history.slice(at + 1).flatMap((entry) => {
     if (entry.role === "tool")
       return stored.some(({ id }) => id === entry.callId) ? entry.text : [];
-    return entry.role === "user" ? entry.text : [];
+    return entry.role === "user" && !showsAttachments(entry) ? entry.text : [];
   });
   return paragraphs(...told);
 }

@@ -10,12 +10,13 @@ import {
   textOf,
 } from "../model/history.ts";
 import { outsideAgentOf } from "../settings/agent-names.ts";
+import { settingsFor } from "../settings/tries.ts";
 import type { Conversation } from "../store/reader.ts";
 import { type Agent, type CallWait, conversationId, newOutside } from "../store/records/agent.ts";
 import type { Role } from "../store/records/event.ts";
 import type { Task } from "../store/records/task.ts";
 import type { Transaction } from "../store/transaction.ts";
-import { clip, paragraphs, tail } from "../text.ts";
+import { clip, ends, paragraphs } from "../text.ts";
 import type { WorkingCopy } from "../workspace/working-copy.ts";
 import type { Hear } from "./workspace.ts";
 
@@ -90,6 +91,7 @@ export interface Opening {
 /** The system prompt and the tools are stored with it, and never change. */
 export async function startConversation(
   tx: Transaction,
+  task: Task,
   agent: Agent,
   opening: Opening,
 ): Promise<void> {
@@ -97,7 +99,8 @@ export async function startConversation(
   agent.contextTokens = 0;
   agent.overflow = null;
   agent.checkChangesHeard = undefined;
-  const name = outsideAgentOf(tx.settings, agent.role);
+  agent.attachmentsTold = undefined;
+  const name = outsideAgentOf(settingsFor(task, tx.settings), agent.role);
   agent.outside = name === undefined ? undefined : newOutside(name);
   if (agent.outside && agent.role === "reviewer")
     agent.outside.verdictKey = randomUUID().slice(-12);
@@ -137,8 +140,4 @@ function wordEntry(entry: Entry): string {
     return part.type === "text" ? `[Said] ${part.text}` : "";
   });
   return parts.filter(Boolean).join("\n");
-}
-
-function ends(text: string, most: number): string {
-  return text.length <= most ? text : `${clip(text, most / 2)}\n${tail(text, most / 2)}`;
 }

@@ -3,14 +3,15 @@ import type { Effort, Failure } from "../model/model.ts";
 import type { AgentDefinition } from "../project/definitions.ts";
 import { definitionOf } from "../project/definitions.ts";
 import { endAttempt } from "../rules/attempts.ts";
+import { anyLimitReached } from "../rules/backlog.ts";
 import { type DecisionRequest, openDecision } from "../rules/decisions.ts";
-import { limitReached } from "../rules/limits.ts";
 import { park, parkAtLimit, withdrawDecision } from "../rules/waits.ts";
 import { isOutside, outsideAgentOf } from "../settings/agent-names.ts";
+import { settingsFor } from "../settings/tries.ts";
 import type { Agent } from "../store/records/agent.ts";
 import type { Role } from "../store/records/event.ts";
 import type { Instructions } from "../store/records/run.ts";
-import { agentOf, type Task } from "../store/records/task.ts";
+import { agentOf, doesWholeAsk, type Task } from "../store/records/task.ts";
 import type { Transaction } from "../store/transaction.ts";
 import type { RoleBehaviour, Step } from "./conversation.ts";
 
@@ -29,13 +30,13 @@ export function definitionFor(task: Task, role: Role, instructions: Instructions
 }
 
 /** An outside agent picks its own model, so its name stands in for one. */
-function chooseModel(task: Task, role: Role, instructions: Instructions): ModelChoice {
-  const outside = outsideAgentOf(instructions.settings, role);
+export function chooseModel(task: Task, role: Role, instructions: Instructions): ModelChoice {
+  const settings = settingsFor(task, instructions.settings);
+  const outside = outsideAgentOf(settings, role);
   if (outside !== undefined) return { asked: outside, name: outside };
-  const { model, worker_model, review_model } = instructions.settings;
+  const { model, worker_model, review_model } = settings;
   const definition = definitionFor(task, role, instructions);
-  const ofRole =
-    role === "reviewer" ? review_model : task.parent === null ? undefined : worker_model;
+  const ofRole = role === "reviewer" ? review_model : doesWholeAsk(task) ? undefined : worker_model;
   const name = definition.model ?? ofRole ?? model;
   const isOpen = name === undefined || name === "pick";
   const asked = isOpen ? `the model of ${definition.name}` : name;
@@ -48,7 +49,7 @@ export function chooseEffort(
   role: Role,
   instructions: Instructions,
 ): Effort | undefined {
-  const isDelegated = role === "worker" && task.parent !== null;
+  const isDelegated = role === "worker" && !doesWholeAsk(task);
   return (
     agentOf(task, role).attempt.effort ??
     definitionFor(task, role, instructions).effort ??
@@ -68,7 +69,7 @@ export async function modelOrPark(
   role: Role,
 ): Promise<string | undefined> {
   const { asked, name } = chooseModel(task, role, tx.instructions);
-  const reason = limitReached(tx.run, tx.settings, tx.now);
+  const reason = await anyLimitReached(tx);
   const pausedUntil = name === undefined ? 0 : (tx.run.pauses[accountOf(name)] ?? 0);
   if (reason !== undefined) await parkAtLimit(tx, task, reason);
   else if (name === undefined) {
@@ -95,7 +96,7 @@ export async function afterFailure(
   const { role } = behaviour;
   const agent = agentOf(task, role);
   const { asked, name = asked } = chooseModel(task, role, tx.instructions);
-  const waitMs = retryDelayMs(failure, ++agent.failures, lease.effects.clock.random);
+  const waitMs = retryDelayMs(failure, countFailure(agent, failure), lease.effects.clock.random);
   if (waitMs !== undefined) {
     tx.log(task, { kind: "retry", text: failure.message, waitMs });
     if (failure.kind !== "rate-limit") {
@@ -106,6 +107,7 @@ export async function afterFailure(
     return pause(tx, task, name);
   }
   switch (failure.kind) {
+    case "rate-limit":
     case "auth": {
       const then = agent.outside ? "answer retry" : "answer from a shell that has the key";
       const text = `${failure.message}\nPut that right, then ${then}.`;
@@ -123,6 +125,14 @@ export async function afterFailure(
     default:
       return failAttempt(tx, task, behaviour, "error", failure.message);
   }
+}
+
+/** Gives how many of its kind there have been since a call got through. */
+function countFailure(agent: Agent, { kind }: Failure): number {
+  const earlier = agent.failures === 0 ? 0 : (agent.rateLimits ?? 0);
+  agent.failures += 1;
+  agent.rateLimits = earlier + Number(kind === "rate-limit");
+  return kind === "rate-limit" ? agent.rateLimits : agent.failures - agent.rateLimits;
 }
 
 /** For an agent that has got through to its model. */

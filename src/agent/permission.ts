@@ -28,11 +28,13 @@ export async function ruleOn(
   { directory: workspace, sandboxed }: Pick<Shell, "directory" | "sandboxed">,
 ): Promise<Ruling> {
   const { effects, run, task, instructions, signal } = lease;
-  const restriction = task.readOnly
-    ? "You only read."
-    : planIsOwed(instructions)
-      ? UNTIL_ALLOWED
-      : undefined;
+  const mayRun = task.runsCommands && call.command !== undefined;
+  const restriction =
+    task.readOnly && !mayRun
+      ? "You only read."
+      : planIsOwed(instructions)
+        ? UNTIL_ALLOWED
+        : undefined;
   const onlyLooks = role === "worker" ? restriction : undefined;
   const caller = { run: run.id, checkout: run.checkout, task: task.id, role };
   const policy = await effects.policy(instructions.settings);

@@ -3,11 +3,13 @@ import { startAttempt } from "../rules/attempts.ts";
 import type { Attempt } from "../store/records/agent.ts";
 import { agentOf, type Task } from "../store/records/task.ts";
 import type { Transaction } from "../store/transaction.ts";
+import { tellAttachments } from "./attachments.ts";
 import { type Step, whatIsDue } from "./conversation.ts";
 import { definitionFor, failAttempt, modelOrPark } from "./model-choice.ts";
 import type { Hear } from "./workspace.ts";
 
-const CARRY_ON = "Your reply hit the output limit. Carry on, and send less at once.";
+const CARRY_ON =
+  "Your reply hit the output limit. Send less at once: your next tool call, or a shorter report, whole.";
 
 /** Gives the model or outside agent to call, if a call is due and allowed. */
 export async function readyToCall(
@@ -33,6 +35,7 @@ export async function readyToCall(
     await failAttempt(tx, task, behaviour, "aborted", progress.text);
     return undefined;
   }
+  await tellAttachments(tx, task, step);
   const aside = behaviour.aside?.(tx, task);
   if (aside) await tell(aside);
   if (progress.kind !== "go-on") await tell(progress.text);
@@ -69,6 +72,12 @@ export function judgeProgress(history: History, attempt: Attempt, maxSteps: numb
       text: `It was stuck: the same calls gave the same results ${ROUNDS.aborted} times.`,
     };
   }
+  if (isAlwaysCutOff(history, attempt.steps)) {
+    return {
+      kind: "abort",
+      text: `It was stuck: its last ${ROUNDS.aborted} replies hit the output limit, and made no call.`,
+    };
+  }
   if (!attempt.toldToWrapUp && attempt.steps >= maxSteps) {
     const text = `You have reached your step limit. Leave the work in a sound state, and give your final reply within ${WRAP_UP_STEPS} steps. Say what is left undone.`;
     return { kind: "wrap-up", text };
@@ -78,6 +87,16 @@ export function judgeProgress(history: History, attempt: Attempt, maxSteps: numb
     return { kind: "warn", text };
   }
   return { kind: "go-on" };
+}
+
+/** A model that rambles would be told to send less until its steps ran out. */
+function isAlwaysCutOff(history: History, steps: number): boolean {
+  // Each such reply is followed by one message.
+  const replies = history.slice(-2 * ROUNDS.aborted).filter((entry) => entry.role === "assistant");
+  return (
+    Math.min(steps, replies.length) >= ROUNDS.aborted &&
+    replies.every((reply) => reply.cutOff && callsOf(reply).length === 0)
+  );
 }
 
 /** How often the last cycle of steps has come round, looking at `most` steps. */

@@ -1,13 +1,16 @@
 import type { Lease } from "../effects.ts";
 import { type Reply, textOf } from "../model/history.ts";
-import type { Model, ModelResult } from "../model/model.ts";
-import { tokensOf, type Usage } from "../model/usage.ts";
+import type { Failure, Model, ModelResult } from "../model/model.ts";
+import { tokensOf } from "../model/usage.ts";
+import { estimateTokens } from "../model/window.ts";
 import { charge } from "../rules/attempts.ts";
 import { outsideAgentOf } from "../settings/agent-names.ts";
+import { settingsFor } from "../settings/tries.ts";
 import { agentOf, type Task } from "../store/records/task.ts";
 import type { Transaction } from "../store/transaction.ts";
-import { clip } from "../text.ts";
+import { clip, paragraphs } from "../text.ts";
 import type { WorkingCopy } from "../workspace/working-copy.ts";
+import { givePathsOnly, showsAttachments } from "./attachments.ts";
 import { settleCalls } from "./calls.ts";
 import { compact, mustCompact } from "./compaction.ts";
 import { type RoleBehaviour, type Step, startConversation } from "./conversation.ts";
@@ -25,7 +28,7 @@ export async function converse(
 ): Promise<void> {
   const agent = agentOf(lease.task, behaviour.role);
   const step: Step = { lease, behaviour, copy, conversation: await lease.conversationOf(agent) };
-  const outside = outsideAgentOf(lease.settings, behaviour.role);
+  const outside = outsideAgentOf(settingsFor(lease.task, lease.settings), behaviour.role);
   if (outside !== agent.outside?.name) return lease.write((tx, task) => takeOver(tx, task, step));
   return outside === undefined ? stepBuiltIn(step) : stepOutside(step);
 }
@@ -37,9 +40,14 @@ async function stepBuiltIn(step: Step): Promise<void> {
   const name = await behaviour.hearing(lease, (tx, task, hear) =>
     readyToCall(tx, task, step, hear),
   );
-  if (name === undefined || name === outsideAgentOf(lease.settings, behaviour.role)) return;
-  const model = await lease.effects.model(name, lease.settings);
-  if (mustCompact(agentOf(lease.task, behaviour.role), model)) return compact(step, model);
+  if (
+    name === undefined ||
+    name === outsideAgentOf(settingsFor(lease.task, lease.settings), behaviour.role)
+  )
+    return;
+  const model = await lease.effects.model(name, lease.settings, lease.instructions.gateways);
+  if (mustCompact(agentOf(lease.task, behaviour.role), step.conversation.history, model))
+    return compact(step, model);
   if (await getReply(step, model)) await settleCalls(step);
 }
 
@@ -50,7 +58,8 @@ async function takeOver(tx: Transaction, task: Task, step: Step): Promise<void> 
   await dropHold(tx, agent);
   await clearObstacles(tx, agent);
   agent.call = null;
-  await startConversation(tx, agent, { system, tools: [...tools], brief: handOver(history) });
+  const brief = handOver(history.filter((entry) => !showsAttachments(entry)));
+  await startConversation(tx, task, agent, { system, tools: [...tools], brief });
 }
 
 const SHOW_EVERY_MS = 1000;
@@ -61,26 +70,48 @@ async function getReply(step: Step, model: Model): Promise<boolean> {
   const { lease, behaviour } = step;
   const result = await callShowingText(step, model);
   if ("reply" in result) {
-    const { reply, usage } = result;
-    await lease.record((tx, task) => saveReply(tx, task, step, reply, usage));
+    await lease.record((tx, task) => saveReply(tx, task, step, model, result));
     return true;
   }
   const { failure, usage } = result;
   await lease.record((tx, task) => charge(tx, agentOf(task, behaviour.role), usage));
-  await lease.write(async (tx, task) => {
-    if (failure.kind !== "overflow") return afterFailure(tx, task, step, failure);
-    if (step.conversation.history.some((entry) => entry.role === "assistant")) {
-      agentOf(task, behaviour.role).overflow = failure.message;
-    } else
-      await failAttempt(
-        tx,
-        task,
-        behaviour,
-        "error",
-        `The brief is too long for the model. ${failure.message}`,
-      );
-  });
+  await lease.write((tx, task) => onFailure(tx, task, step, failure));
   return false;
+}
+
+async function onFailure(tx: Transaction, task: Task, step: Step, failure: Failure): Promise<void> {
+  const { behaviour, conversation } = step;
+  const { history } = conversation;
+  const { advice, message } = failure;
+  const last = history.at(-1);
+  if (advice !== undefined && !(last?.role === "user" && last.text === advice)) {
+    await tx.append(conversation, { role: "user", text: advice });
+  }
+  if (failure.kind !== "overflow") return afterFailure(tx, task, step, failure);
+  const agent = agentOf(task, behaviour.role);
+  if (history.some(({ role }) => role === "assistant")) agent.overflow = message;
+  else if (!agent.getsPathsOnly && history.some(showsAttachments))
+    await startWithPaths(tx, task, step, failure);
+  else {
+    const text = `The brief is too long for the model. ${message}`;
+    await failAttempt(tx, task, behaviour, "error", text);
+  }
+}
+
+/** Nothing has been done that a summary could shorten, so it is the attached files that must go. */
+async function startWithPaths(
+  tx: Transaction,
+  task: Task,
+  step: Step,
+  failure: Failure,
+): Promise<void> {
+  const agent = agentOf(task, step.behaviour.role);
+  const { system, tools, history } = step.conversation;
+  const told = history.map(
+    (entry) => entry.role === "user" && !showsAttachments(entry) && entry.text,
+  );
+  givePathsOnly(tx, task, agent, failure);
+  await startConversation(tx, task, agent, { system, tools, brief: paragraphs(...told) });
 }
 
 async function callShowingText(
@@ -118,15 +149,18 @@ async function saveReply(
   tx: Transaction,
   task: Task,
   step: Step,
-  reply: Reply,
-  usage: Usage,
+  model: Model,
+  { reply, usage, notices = [] }: ModelResult & { reply: Reply },
 ): Promise<void> {
   const { role } = step.behaviour;
   const agent = agentOf(task, role);
   charge(tx, agent, usage);
   // A reply that was asked for before a stop and a resume is no step of the new attempt.
   if (agent.attempt.status !== "queued") agent.attempt.steps += 1;
-  agent.contextTokens = tokensOf(usage);
+  // Some servers count nothing.
+  agent.contextTokens = tokensOf(usage) || estimateTokens(step.conversation);
+  agent.windowTokens = model.contextTokens;
+  for (const text of notices) tx.log(task, { kind: "notice", text });
   await clearObstacles(tx, agent);
   await tx.append(step.conversation, reply);
   tx.log(task, { kind: "reply", role, text: clip(textOf(reply), 4000), usage });

@@ -5,6 +5,8 @@ import type { Saving } from "../rules/files.ts";
 import {
   fillWorkspace,
   followBranchTo,
+  followTryBranchTo,
+  isBetweenLines,
   markConflicts,
   saveWorkspace,
   shareWithChildren,
@@ -12,12 +14,14 @@ import {
 } from "../rules/files.ts";
 import { consume, post } from "../rules/inbox.ts";
 import { anotherTry, wake } from "../rules/waits.ts";
-import { branchOf } from "../store/records/run.ts";
-import { cleanCopyName, filesOf, type Task, trialCopyName } from "../store/records/task.ts";
+import { branchOf, branchOfTry, lineOfTry, standingTaskId } from "../store/records/run.ts";
+import { cleanCopyName, filesOf, isTry, type Task, trialCopyName } from "../store/records/task.ts";
+import type { UnderWay } from "../store/records/under-way.ts";
 import type { Transaction } from "../store/transaction.ts";
 import { bullets, firstLine, paragraphs } from "../text.ts";
 import { pauseAfter, RemoteError } from "../workspace/remote.ts";
 import type { Commit, Copy, Merge, RunRepository, Tree } from "../workspace/repository.ts";
+import { UnderWayReporter } from "../workspace/under-way.ts";
 import { WorkingCopy } from "../workspace/working-copy.ts";
 import type { Step } from "./conversation.ts";
 
@@ -34,7 +38,19 @@ type CopyKind = "work" | "check" | "trial" | "landing";
 /** No task's id holds a dot. */
 const LANDING = "run.landing";
 
-export async function workingCopyOf(access: TaskAccess, kind: CopyKind): Promise<WorkingCopy> {
+/** What a copy is shown as holding, unless its user says otherwise. */
+const USUAL_TREES = {
+  work: "workspace",
+  check: "candidate",
+  trial: "base",
+  landing: "landing",
+} as const;
+
+export async function workingCopyOf(
+  access: TaskAccess,
+  kind: CopyKind,
+  tree: UnderWay["tree"] = USUAL_TREES[kind],
+): Promise<WorkingCopy> {
   const { effects, run, task, settings, signal, fence } = access;
   const { port, base } = filesOf(task);
   const files = await filesIn(access, kind);
@@ -45,11 +61,13 @@ export async function workingCopyOf(access: TaskAccess, kind: CopyKind): Promise
     signal,
     shells: await effects.shells(run, settings, folder),
     openShells: effects.openShells,
+    reporter: reporterOf(access, tree),
     shell: {
       owner: ownerOf(access, kind),
       fence: fence && { number: fence.number, path: files.path },
       outputDirectory: join(folder, "output", userOf(task, kind)),
       checkout: run.checkout,
+      readable: access.instructions.skills?.readable,
       cache: kind === "work" ? "work" : "check",
       variables: {
         MUSTER_PORT: String(kind === "check" || kind === "trial" ? port + 10 : port),
@@ -57,6 +75,17 @@ export async function workingCopyOf(access: TaskAccess, kind: CopyKind): Promise
       },
     },
   });
+}
+
+function reporterOf(access: TaskAccess, tree: UnderWay["tree"]): UnderWayReporter {
+  return new UnderWayReporter(access.effects.clock, (sighting) =>
+    access.record(({ now }, task) => {
+      task.underWay = task.underWay?.filter((other) => other.tree !== tree) ?? [];
+      if (sighting === undefined) return;
+      const { ms, ...seen } = sighting;
+      task.underWay.push({ ...seen, tree, startedAt: now - ms, savedAt: now });
+    }),
+  );
 }
 
 async function filesIn(access: TaskAccess, kind: CopyKind): Promise<Copy> {
@@ -88,21 +117,41 @@ export async function endLeftovers(access: TaskAccess, kind?: CopyKind): Promise
   await shells.endLeftovers(owner, fence?.number);
 }
 
+/** A workspace that a person has been given stays. */
 export async function discardCopies(lease: TaskAccess, kinds: readonly CopyKind[]): Promise<void> {
-  await Promise.all(kinds.map(async (kind) => (await filesIn(lease, kind)).discard()));
+  const unused = kinds.filter((kind) => kind !== "work" || lease.task.visit === undefined);
+  await Promise.all(unused.map(async (kind) => (await filesIn(lease, kind)).discard()));
 }
 
-/** For `root`: makes the run's line the branch's tip, if the person has moved that. */
-export async function followBranch(lease: Lease): Promise<void> {
-  const { run, task } = lease;
-  if (task.parent !== null || run.published === null) return;
-  const tip = await (await lease.repository()).tipOf(`refs/heads/${branchOf(run)}`);
-  if (tip === undefined || tip === run.published) return;
-  await lease.write((tx) => followBranchTo(tx.run, tip));
+/** Makes the line above `root`, or a try, the tip of its branch, if the person has moved that. */
+export async function followBranch(access: TaskAccess): Promise<void> {
+  const { run, task } = access;
+  if (isBetweenLines(access)) return;
+  if (isTry(task)) {
+    const tip = await movedTip(
+      access,
+      branchOfTry(run, task.id),
+      lineOfTry(run, task.id).published,
+    );
+    if (tip !== undefined) await access.write((tx) => followTryBranchTo(tx.run, task, tip));
+  }
+  if (task.id !== standingTaskId(run)) return;
+  const tip = await movedTip(access, branchOf(run), run.published);
+  if (tip !== undefined) await access.write((tx) => followBranchTo(tx.run, tip));
+}
+
+export async function movedTip(
+  access: TaskAccess,
+  branch: string,
+  published: Commit | null,
+): Promise<Commit | undefined> {
+  if (published === null) return undefined;
+  const tip = await (await access.repository()).tipOf(`refs/heads/${branch}`);
+  return tip === published ? undefined : tip;
 }
 
 /** Whether the workspace may hold work that is newer than the task's snapshot. */
-function isAhead(task: Task): boolean {
+export function isAhead(task: Task): boolean {
   return !task.readOnly && filesOf(task).workspace === "ready";
 }
 

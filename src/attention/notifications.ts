@@ -2,6 +2,11 @@ import type { Reader } from "../store/reader.ts";
 import type { Addressee, Decision, DecisionKind } from "../store/records/decision.ts";
 import { LONE } from "../store/records/decision.ts";
 import { isNews, NEWS_KINDS, type RunEvent } from "../store/records/event.ts";
+import {
+  type PullRequestView,
+  pullRequestView,
+  wordPullRequest,
+} from "../store/records/standing.ts";
 import type { Transaction } from "../store/transaction.ts";
 import { linkOf, readAccess } from "./link.ts";
 
@@ -20,7 +25,12 @@ export type Notification = {
       Decision,
       "id" | "task" | "options" | "recommended"
     >)
-  | { event: "run-ended"; status: "done" | "failed" | "stopped" | "limited" }
+  | {
+      event: "run-ended";
+      status: "done" | "failed" | "stopped" | "limited";
+      pullRequest: PullRequestView | null;
+    }
+  | { event: "pull-request-green"; pullRequest: PullRequestView | null }
 );
 
 export function notificationOf(decision: Decision): Notification {
@@ -37,8 +47,8 @@ export async function withLink(notification: Notification, home: string): Promis
 }
 
 /** A command that fails may repeat its input, and what it said goes into the run's log. */
-export function withoutToken(complaint: string, { link }: Notification): string {
-  const token = link && new URL(link).searchParams.get("token");
+export function withoutToken(complaint: string, { event, link }: Notification): string {
+  const token = event === "decision" && link && new URL(link).searchParams.get("token");
   return token ? complaint.replaceAll(token, "[token]") : complaint;
 }
 
@@ -70,16 +80,25 @@ async function describe(tx: Transaction, event: RunEvent): Promise<Notification>
   if (event.kind === "decision-opened") {
     return notificationOf((await tx.findDecision(event.id)) as Decision);
   }
-  const { id: run, checkout, title } = tx.run;
+  const { id: run, checkout, title, pr: link, pullRequest: record } = tx.run;
+  const pullRequest = record ? pullRequestView(record) : null;
+  const about = { to: "facilitator", link, checkout, run, pullRequest } as const;
+  if (event.kind === "pull-request-green") {
+    return {
+      event: event.kind,
+      title: `Muster's pull request #${record?.number} is green: ${title}`,
+      text: `It waits for ${event.waitingFor}.`,
+      ...about,
+    };
+  }
   const status = event.kind === "task-ended" ? event.status : "limited";
+  // A pull request that is merged, closed or green as asked ends its run, and is told of with that.
+  const standing = record?.isFollowed ? `, ${wordPullRequest(record)}` : "";
   return {
     event: "run-ended",
-    to: "facilitator",
-    title: `Muster run ${run} ${status}: ${title}`,
+    title: `Muster run ${run} ${status}${standing}: ${title}`,
     text: "text" in event ? event.text : "",
-    link: null,
-    checkout,
-    run,
     status,
+    ...about,
   };
 }

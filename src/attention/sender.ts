@@ -11,6 +11,8 @@ const LAST_OUTPUT_MS = 500;
 const MAX_COMPLAINT = 500;
 const MAX_DESKTOP_TEXT = 300;
 
+const SUBJECTS = { "run-ended": "the run's end", "pull-request-green": "the green pull request" };
+
 export interface Sending {
   settings: Pick<Settings, "notify" | "notify_product_thinker">;
   env: Environment;
@@ -37,7 +39,8 @@ export async function send(
       `${JSON.stringify(notification)}\n`,
       sending,
     );
-    const subject = notification.event === "decision" ? notification.id : "the run's end";
+    const subject =
+      notification.event === "decision" ? notification.id : SUBJECTS[notification.event];
     return fault && `The notify command for ${subject} ${fault}`;
   }
   const program = desktopProgram(sending.env);

@@ -3,17 +3,20 @@ import type { RunEvent } from "../store/records/event.ts";
 import type { Muster } from "../views/api.ts";
 import type { RunView } from "../views/views.ts";
 import { Announcer } from "./announcer.ts";
-import { Asker } from "./asker.ts";
 import { EXIT, EXIT_OF_RUN } from "./exit.ts";
+import { followCall } from "./follow-call.ts";
 import { type Invocation, screenOf, show } from "./invocation.ts";
+import { LiveRun } from "./live-run.ts";
 import { INTERRUPTED, withMuster } from "./open.ts";
-import { isNotable, trailLine } from "./render/event.ts";
-import { renderOpening } from "./render/opening.ts";
+import { Prompt } from "./prompt.ts";
+import { renderMarkdown } from "./render/markdown.ts";
+import { renderReopening } from "./render/opening.ts";
 import { renderOutcome } from "./render/outcome.ts";
-import { renderProgress } from "./render/tree.ts";
-import { hasKeyboard } from "./terminal/line-editor.ts";
+import { renderUnsent } from "./render/unsent.ts";
+import { hasKeyboard } from "./terminal/keyboard.ts";
 import { LiveRegion } from "./terminal/live-region.ts";
 import type { Output } from "./terminal/output.ts";
+import { Trail } from "./trail.ts";
 
 /** Whoever answers a waiting run has a supervisor for it within this time. */
 const HANDOVER_MS = 1500;
@@ -22,95 +25,108 @@ interface Watching {
   screen: Output;
   since: number;
   signal: AbortSignal;
-  asks: boolean;
+  /** What a person can type here. */
+  typing: "nothing" | "answers" | "messages";
   announcer: Announcer;
 }
 
 async function watch(
   muster: Muster,
   first: RunView,
-  { screen, since, signal, asks, announcer }: Watching,
+  { screen, since, signal, typing, announcer }: Watching,
 ): Promise<RunView> {
-  let run = first;
-  let seenAt = performance.now();
-  let frame = { key: "", lines: [""] };
-  const region = new LiveRegion(screen, (rows) => {
-    const unseenMs = performance.now() - seenAt;
-    // Between views, only the clocks move.
-    const key = `${rows} ${screen.columns} ${Math.floor(unseenMs / 1000)}`;
-    if (key === frame.key) return frame.lines;
-    const elapsedMs = run.elapsedMs + (run.status === "running" ? unseenMs : 0);
-    const now = Date.now();
-    frame = { key, lines: renderProgress({ ...run, elapsedMs }, screen, { rows, now }) };
-    return frame.lines;
+  const live = new LiveRun(first, screen);
+  const trail = new Trail(screen);
+  let prompt: Prompt | undefined;
+  const region = new LiveRegion(screen, {
+    lines: (rows) => live.lines(rows),
+    input: () => prompt?.line(),
+    reminder: () => live.reminder(),
   });
-  const asker = asks ? new Asker(muster, region, screen) : undefined;
+  if (typing !== "nothing")
+    prompt = new Prompt({ muster, region, screen, takesMessages: typing === "messages" }, first);
   let hasTrail = false;
   let after = 0;
   const onEvent = (event: RunEvent): void => {
     after = event.seq;
-    if (asks && event.kind === "decision-opened") return;
+    live.note(event);
+    if (prompt && event.kind === "decision-opened") return;
     // The clock may have been set back, so only what came before the first view goes by its time.
     const isNew = event.seq > first.lastEvent || (event.at >= since && event.at <= Date.now());
-    if (!isNew || !isNotable(event, run)) return;
-    region.printAbove(trailLine(event, screen));
-    hasTrail = true;
+    const lines = isNew ? trail.linesOf(event, live.view) : [];
+    for (const line of lines) region.printAbove(line);
+    hasTrail ||= lines.length > 0;
   };
-  const onChange = (changed: RunView): void => {
-    run = changed;
-    seenAt = performance.now();
-    frame.key = "";
+  const onChange = (run: RunView): void => {
+    live.update(run);
     announcer.update(run);
-    asker?.update(run.decisions);
+    prompt?.update(run);
   };
+  const onFetch = (): void => prompt?.update({ ...live.view, decisions: [], isDelivering: true });
   const close = (): void => {
-    asker?.close();
+    prompt?.close();
     if (hasTrail) region.printAbove("");
     region.close();
   };
   signal.addEventListener("abort", close);
   try {
-    const which = { run: run.run };
-    const following = { signal, onEvent, onChange, throughDecisions: asks };
+    const which = { run: first.run };
+    const throughDecisions = prompt !== undefined;
+    const following = { signal, onEvent, onChange, onFetch, throughDecisions };
     for (;;) {
       const left = await muster.wait(which, { ...following, after });
-      const mayGoOn = left.status === "interrupted" || left.status === "running";
-      if (!asks || !mayGoOn || signal.aborted) return left;
-      if (left.status === "running") continue;
+      if (prompt === undefined || signal.aborted) return left;
+      onChange(left);
+      // A message that is sent as the run ends puts it to work again.
+      if ((await prompt.settle()) || left.status === "running") continue;
+      if (left.status !== "interrupted") return left;
       await sleep(HANDOVER_MS);
       if ((await muster.status(which)).status === "interrupted") return left;
     }
   } finally {
     close();
+    if (prompt) screen.lines(renderUnsent(first.run, await prompt.unsent(), screen));
   }
+}
+
+function typingOn(screen: Output, takesMessages: boolean): Watching["typing"] {
+  if (!screen.canRedraw || !hasKeyboard()) return "nothing";
+  return takesMessages ? "messages" : "answers";
 }
 
 /**
  * Shows the run that `begin` gives until it ends or cannot move, and then its outcome.
- * On a terminal it asks the run's decisions, if `asks`. Gives the exit code of the run's state.
+ * On a terminal it asks the run's decisions and takes messages, if `asks`. Gives the exit code of
+ * the run's state.
  */
 export async function follow(
   invocation: Invocation,
   begin: (muster: Muster) => Promise<RunView>,
-  { render = renderOutcome, asks = true } = {},
+  { opening = renderReopening, render = renderOutcome, asks = true, takesMessages = true } = {},
 ): Promise<number> {
-  const screen = screenOf(invocation);
+  let screen = screenOf(invocation);
   const since = Date.now();
-  const canAsk = asks && screen.canRedraw && hasKeyboard();
   const announcer = new Announcer(screen, invocation.env);
   let id: string | undefined;
   let shown: RunView | undefined;
   await withMuster(invocation, async (muster, signal) => {
-    const run = await begin(muster);
+    const run = await followCall(invocation.stderr, { doing: "getting ready" }, () =>
+      begin(muster),
+    );
     id = run.run;
     signal.throwIfAborted();
-    screen.lines(renderOpening(run, screen));
+    if (pipesAnswer(invocation, run)) screen = invocation.stderr;
+    // A program that reads the output, such as a pager, may want the keys for itself.
+    const typing = asks
+      ? typingOn(screen, takesMessages && invocation.stdout.isTerminal)
+      : "nothing";
+    screen.lines(opening(run, screen));
     announcer.update(run);
-    const left = await watch(muster, run, { screen, since, signal, asks: canAsk, announcer });
+    const left = await watch(muster, run, { screen, since, signal, typing, announcer });
     if (signal.aborted) return;
     announcer.update(left);
     // Before Muster is closed, which waits until the run's copies have been removed.
-    show(invocation, left, render);
+    showOutcome(invocation, left, render);
     shown = left;
   }).finally(() => announcer.close());
   if (shown !== undefined) return EXIT_OF_RUN[shown.status];
@@ -120,6 +136,21 @@ export async function follow(
   }
   // Closing interrupts the run only if this process served it, so its state is read afresh.
   const left = await withMuster(invocation, (muster) => muster.status({ run: id }));
-  if (left !== INTERRUPTED) show(invocation, left, render);
+  if (left !== INTERRUPTED) showOutcome(invocation, left, render);
   return EXIT.interrupted;
+}
+
+/** A file or a pipe then gets the answer, and nothing else. */
+function pipesAnswer({ json, stdout }: Invocation, run: RunView): boolean {
+  return run.readOnly && !json && !stdout.isTerminal;
+}
+
+function showOutcome(invocation: Invocation, run: RunView, render: typeof renderOutcome): void {
+  const { stdout, stderr } = invocation;
+  if (!pipesAnswer(invocation, run)) show(invocation, run, render);
+  else if (run.status !== "done") stderr.lines(render(run, stderr));
+  else {
+    stdout.lines(renderMarkdown(run.report ?? "", stdout));
+    stderr.lines(render({ ...run, report: null }, stderr));
+  }
 }

@@ -19,6 +19,8 @@ async function main(): Promise<number> {
     const words = args.slice(1).filter((arg) => arg !== "--json");
     return (await import("./commands/hook.ts")).hook(context, {}, words[0], words[1]);
   }
+  if (args[0] === "complete")
+    return (await import("./complete.ts")).complete(context, args.slice(1));
   requireUtf8Arguments(args);
   if (args[0] === "task" && context.env.MUSTER_TASK_SOCKET) {
     return (await import("./commands/task.ts")).default(context, {}, args.slice(1));

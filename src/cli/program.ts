@@ -1,6 +1,6 @@
 import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
-import { COMMANDS, type Declaration } from "./declarations.ts";
+import { COMMANDS, type Declaration, GROUPS } from "./declarations.ts";
 import { EXIT } from "./exit.ts";
 import type { Context } from "./invocation.ts";
 import { addSettingOptions, collect } from "./setting-options.ts";
@@ -19,13 +19,18 @@ the newest run. Every command takes --json and --help.
 Exit codes: 0 done, 1 failed or stopped, 2 bad usage or input, 3 a limit was
 reached, 4 waiting on a decision, 130 interrupted.`;
 
+function inOrderOfGroups(): Declaration[] {
+  const names = [...Object.keys(GROUPS), null];
+  return names.flatMap((name) => COMMANDS.filter(({ group }) => group === name));
+}
+
 function addCommand(program: Command, declaration: Declaration): Command {
   const { usage, group, summary, details, options = {}, examples } = declaration;
   const command = program
     .command(usage, { hidden: group === null })
     .summary(summary)
     .description(details);
-  if (group !== null) command.helpGroup(`${group}:`);
+  if (group !== null) command.helpGroup(`${GROUPS[group]}:`);
   for (const [flag, description] of Object.entries(options)) {
     if (declaration.repeats?.includes(flag)) command.option(flag, description, collect);
     else command.option(flag, description);
@@ -49,7 +54,12 @@ export async function runProgram(args: string[], context: Context): Promise<numb
     .description(manifest.description)
     .version(manifest.version, "-V, --version", "print the version")
     .helpOption("-h, --help", "print this help")
+    .commandsGroup(`${GROUPS["Set up"]}:`)
     .helpCommand("help [COMMAND]", "print a command's help")
+    .configureHelp({
+      subcommandTerm: (command) =>
+        `${command.name()} ${command.usage().replace(/^\[options\] ?/, "")}`,
+    })
     .enablePositionalOptions()
     .addHelpText("after", EPILOGUE)
     .exitOverride()
@@ -59,7 +69,7 @@ export async function runProgram(args: string[], context: Context): Promise<numb
     })
     .showHelpAfterError("Run `muster --help` for the commands.");
   let code = EXIT.ok;
-  for (const declaration of COMMANDS) {
+  for (const declaration of inOrderOfGroups()) {
     const command = addCommand(program, declaration);
     const readFlags = declaration.settings && addSettingOptions(command, declaration.settings);
     command.action(async () => {

@@ -82,12 +82,14 @@ async function runCheck(
   const failedEarlier: TestResult[] = [];
   for (let retries = 0; ; retries++) {
     const startedAt = effects.clock.steadyNow();
-    const { exit, output, tests, notes } = await effects.runCheck(copy, {
-      command,
-      name,
-      reports: settings.test_report ?? [],
-      limitMs,
-    });
+    const { exit, output, tests, notes } = await copy.showing({ kind: "check", command }, () =>
+      effects.runCheck(copy, {
+        command,
+        name,
+        reports: settings.test_report ?? [],
+        limitMs,
+      }),
+    );
     if (exit !== 0 && retries < settings.check_retries) {
       for (const test of failedIn(tests)) failedEarlier.push(test);
       continue;

@@ -1,5 +1,6 @@
 import type { Receipt } from "../store/records/receipt.ts";
-import { bullets, clip, fenced, paragraphs, tail } from "../text.ts";
+import { bullets, paragraphs, tail } from "../text.ts";
+import { code, inertBlock } from "./pull-request/inert.ts";
 import { summaryOf, wordAccepter } from "./summary.ts";
 
 const HEADLINES = {
@@ -46,7 +47,7 @@ export function receiptMarkdown({
           `${isSetup ? "The setup " : ""}${code(command)} ${exit === 0 ? "passed" : `failed with exit code ${exit}`}`,
       ),
     ),
-    ...failures.map(({ output }) => output.trim() && fenced(tail(output.trim(), 3000))),
+    ...failures.map(({ output }) => output.trim() && inertBlock(tail(output.trim(), 3000))),
     list("Origin of the checks", origins.map(code)),
     list("Left out", leftOut.map(code)),
     list("Waived, and failing on the base too", waivedTests.map(code)),
@@ -59,15 +60,9 @@ export function receiptMarkdown({
   );
 }
 
-function list(title: string, items: readonly string[]): string {
+export function list(title: string, items: readonly string[]): string {
   const more = items.length > MOST_ITEMS ? [`and ${items.length - MOST_ITEMS} more`] : [];
   return items.length === 0
     ? ""
     : `${title}:\n${bullets([...items.slice(0, MOST_ITEMS), ...more])}`;
-}
-
-function code(text: string): string {
-  return `\`${clip(text, 400)
-    .replace(/\p{Cc}+/gu, " ")
-    .replaceAll("`", "'")}\``;
 }

@@ -1,9 +1,12 @@
 import { posix } from "node:path";
 import type { Receipt } from "../store/records/receipt.ts";
 import type { Instructions, Run } from "../store/records/run.ts";
+import { amendmentsOf, lineOfTry } from "../store/records/run.ts";
 import type { Evidence, Task } from "../store/records/task.ts";
-import { endingOf } from "../store/records/task.ts";
-import { clip, fenced, firstLine, paragraphs, someOf } from "../text.ts";
+import { doesWholeAsk, isTry } from "../store/records/task.ts";
+import { clip, firstLine, paragraphs, someOf } from "../text.ts";
+import { beforeForm } from "./pull-request/form.ts";
+import { inertText } from "./pull-request/inert.ts";
 import { summaryOf, wordAccepter, wordFinding } from "./summary.ts";
 
 /** What a receipt holds besides the evidence. */
@@ -50,25 +53,38 @@ export function commitMessage(
   task: Task,
   receipt: Receipt,
 ): string {
-  const isFollowUp = task.parent === null && run.published !== null;
-  const title = (isFollowUp && instructions.amendments.at(-1)?.text) || task.spec.title;
-  const report = clip(task.worker.attempt.result ?? "", 8000)
+  const title = occasionOf(run, instructions, task);
+  const whole = clip(task.worker.attempt.result ?? "", 8000);
+  const template = instructions.settings.pr ? instructions.template : undefined;
+  const report = (template === undefined ? whole : beforeForm(whole, template))
     .replace(/[^\P{Cc}\n\t]/gu, "")
     // Git ends a message at such a line, and would take what stands above it for the trailers.
     .replace(/^(?=---|\S+ -+ >8 -+)/gm, "  ");
   const [, subject = title, body = report] =
-    /^(\w[^\n]{8,70}[^\n.:!])\n\n(.+)$/s.exec(report) ?? [];
+    /^(\w[^\n]{8,70}[^\n.:!])\n\n(.*)$/s.exec(report) ?? [];
+  const { update, worker } = task;
+  const isMergeOnly = update !== undefined && update.passed?.attempt === worker.attempt.number;
   const trailers = [["Run", run.id], ["Task", task.id], ...receiptLines(receipt)];
-  return paragraphs(
-    firstLine(subject, 72),
-    body,
+  const message = paragraphs(
+    firstLine(isMergeOnly ? `Merge ${update.name} with: ${task.spec.title}` : subject, 72),
+    !isMergeOnly && body.trimEnd(),
     trailers
       .map(([name, value]) => `Muster-${name}: ${value?.replace(/\p{Cc}+/gu, " ")}`)
       .join("\n"),
   );
+  // A forge closes issues and mentions people by a commit's message too.
+  return instructions.settings.pr || run.pr !== null ? inertText(message) : message;
 }
 
-function receiptLines(receipt: Receipt): [name: string, value: string][] {
+/** What the work was done for: a round of feedback, a person's last message, or else the task. */
+function occasionOf(run: Run, instructions: Instructions, task: Task): string {
+  const { published } = isTry(task) ? lineOfTry(run, task.id) : run;
+  if (!doesWholeAsk(task) || published === null) return task.spec.title;
+  if (run.pullRequest?.unanswered) return `Answer round ${run.pullRequest.rounds} of feedback`;
+  return amendmentsOf(instructions, task).at(-1)?.text || task.spec.title;
+}
+
+export function receiptLines(receipt: Receipt): [name: string, value: string][] {
   const checks = receipt.checks.map(({ command, exit, retries }) => {
     return `${command} (exit ${exit}${retries > 0 ? `, on try ${retries + 1}` : ""})`;
   });
@@ -90,38 +106,4 @@ function receiptLines(receipt: Receipt): [name: string, value: string][] {
   return Object.entries(values).flatMap(([name, list]) =>
     list.map((value): [string, string] => [name, value]),
   );
-}
-
-/** GitHub refuses a body of more than 65,536 characters. */
-const CHARACTERS = { ask: 8000, report: 12_000, receipts: 40_000 };
-
-/** All that people and models wrote is fenced, so it cannot mention anyone or close an issue. */
-export function pullRequestBody(
-  run: Run,
-  instructions: Instructions,
-  tasks: readonly Task[],
-  isDraft: boolean,
-): string {
-  const report = tasks[0] && endingOf(tasks[0])?.text;
-  const summary = !isDraft && tasks[0]?.receipt && summaryOf(tasks[0].receipt);
-  const ask = paragraphs(instructions.ask, ...instructions.amendments.map(({ text }) => text));
-  return paragraphs(
-    isDraft && "**This run did not finish. Taken as a whole, its work has not passed the checks.**",
-    summary && `**${summary}.**`,
-    `## Ask\n${fenced(clip(ask, CHARACTERS.ask))}`,
-    report && `## Report\n${fenced(clip(report, CHARACTERS.report))}`,
-    `## Receipts\n${fenced(clip(paragraphs(...tasks.map(wordReceipt)), CHARACTERS.receipts))}`,
-    `Made by Muster, in run \`${run.id}\`.`,
-  );
-}
-
-function wordReceipt({ id, spec, receipt }: Task): string {
-  const lines =
-    receipt === null
-      ? ["not landed"]
-      : [
-          ...receiptLines(receipt).map((line) => line.join(": ")),
-          ...receipt.notes.map((note) => `Note: ${note}`),
-        ];
-  return [`${id}: ${spec.title}`, ...lines].join("\n  ");
 }

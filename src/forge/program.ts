@@ -16,24 +16,23 @@ export interface ProgramRunner {
 interface Invocation {
   program: string;
   args: string[];
-  input?: string;
   /** What to do if the program is not installed. */
-  ifMissing: string;
+  ifMissing?: string;
 }
 
 /** Gives what the program printed. Any failure is a refusal, since it is the person's to mend. */
 export async function runAsPerson(
   { checkout, env, hurry }: ProgramRunner,
-  { program, args, input, ifMissing }: Invocation,
+  { program, args, ifMissing = "Install it." }: Invocation,
 ): Promise<string> {
   const result = await unlessTooSlow(hurry, (marks) => {
-    const variables = { ...env, ...marks, GIT_TERMINAL_PROMPT: "0", GH_PROMPT_DISABLED: "1" };
+    const variables = { ...env, ...marks, GIT_TERMINAL_PROMPT: "0" };
     const options = { cwd: checkout, env: variables, timeout: TIMEOUT_MS };
     return new Promise<{ error: Error | null; stdout: string; stderr: string }>((resolve) => {
       const child = execFile(program, args, options, (error, stdout, stderr) =>
         resolve({ error, stdout, stderr }),
       );
-      child.stdin?.on("error", () => {}).end(input);
+      child.stdin?.end();
     });
   });
   const command = [program, ...args.slice(0, 2).filter((arg) => !arg.startsWith("-"))].join(" ");
@@ -41,6 +40,8 @@ export async function runAsPerson(
   const { error, stdout, stderr } = result;
   if (codeOf(error) === "ENOENT")
     refuse(`A pull request needs the ${program} command. ${ifMissing}`);
-  if (error !== null) refuse(`${command} failed: ${stderr.trim() || error.message}`);
+  // Git quotes a remote's URL with its user's name, which may be a token.
+  const complaint = (stderr.trim() || error?.message)?.replace(/(?<=https?:\/\/)[^/\s]*@/gi, "");
+  if (error !== null) refuse(`${command} failed: ${complaint}`);
   return stdout.trim();
 }

@@ -1,60 +1,66 @@
-import type { Environment } from "../environment.ts";
-import { MusterError } from "../errors.ts";
-import { Git } from "../workspace/git.ts";
+import { randomUUID } from "node:crypto";
+import { messageOf, refuse } from "../errors.ts";
 import type { Commit } from "../workspace/repository.ts";
-import type { ProgramRunner } from "./program.ts";
-import { runAsPerson } from "./program.ts";
+import { type ProgramRunner, runAsPerson } from "./program.ts";
+import { remotesOf } from "./remotes.ts";
 
 export interface Push {
   branch: string;
   commit: Commit;
   /** Earlier drafts of the branch, which the push may overwrite. Any other commit there is kept. */
   drafts: readonly Commit[];
-  /** What the run started from, which is the target if the remote has such a branch. */
+  /** What the run started from, which is the pull request's base if `target` has such a branch. */
   from: string;
+  /** The forge's `gitRemote`. From a fork, that is not where the branch goes. */
+  target: string;
 }
 
 /** Pushes a run's branch. Gives the branch that its pull request should merge into, if one is known. */
 export async function pushBranch(
   runner: ProgramRunner,
-  { branch, commit, drafts, from }: Push,
+  { branch, commit, drafts, from, target }: Push,
 ): Promise<string | undefined> {
-  const git = (...args: string[]): Promise<string> =>
-    runAsPerson(runner, { program: "git", args, ifMissing: "Install it." });
-  const { remote, current } = await requireRemote(runner.checkout, runner.env);
-  const targets = [from.replace(`${remote}/`, ""), current].filter((name) => name !== branch);
-  const refOf = (name: string): string => `refs/heads/${name}`;
-  const listed = await git("ls-remote", "--", remote, ...[branch, ...targets].map(refOf));
-  const tips = new Map(
-    listed.split("\n").map((line) => line.split("\t").reverse() as [string, Commit]),
-  );
+  const { pushed, current } = await remotesOf(runner);
+  const remote = pushed.name;
+  const prefix = [`${remote}/`, `${target}/`].find((each) => from.startsWith(each)) ?? "";
+  const bases = [from.slice(prefix.length), current].filter((name) => name !== branch);
+  const tips = await tipsOf(runner, remote, [branch, ...bases]);
+  const targetTips = target === remote ? tips : await tipsOf(runner, target, [branch, ...bases]);
   const tip = tips.get(refOf(branch));
   const force = tip && drafts.includes(tip) ? [`--force-with-lease=${refOf(branch)}:${tip}`] : [];
   // The person's own hooks run, since git-lfs uploads its files from one.
-  await git("push", "--quiet", ...force, "--", remote, `${commit}:${refOf(branch)}`);
-  return targets.find((name) => tips.has(refOf(name)));
+  await git(runner, ["push", "--quiet", ...force, "--", remote, `${commit}:${refOf(branch)}`]);
+  return bases.find((name) => targetTips.has(refOf(name)));
 }
 
-/** The current branch's remote, else `origin`, else the only one. */
-export async function requireRemote(
-  checkout: string,
-  env: Environment,
-): Promise<{ remote: string; current: string }> {
-  const git = Git.at(checkout, env);
-  const [names, current] = await Promise.all([
-    git.text(["remote"]),
-    git.text(["branch", "--show-current"]),
-  ]);
-  const remotes = names.split("\n").filter(Boolean);
-  const tracked = (await git.attempt(["config", `branch.${current}.remote`])).stdout
-    .toString()
-    .trim();
-  const remote =
-    [tracked, "origin"].find((name) => remotes.includes(name)) ??
-    (remotes.length === 1 ? remotes[0] : undefined);
-  if (remote !== undefined) return { remote, current };
-  throw new MusterError(
-    "refused",
-    "A pull request needs a remote to push to. Add one with `git remote add origin URL`.",
+/** A dry run logs in as a push does, and sends nothing. */
+export async function requirePushing(runner: ProgramRunner): Promise<void> {
+  const remote = (await remotesOf(runner)).pushed.name;
+  const harmless = ["--dry-run", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"];
+  const refspec = `HEAD:${refOf(`muster/${randomUUID()}`)}`;
+  await git(runner, ["push", "--quiet", ...harmless, "--", remote, refspec]).catch((error) =>
+    refuse(
+      `A pull request needs a push to ${remote}. ${messageOf(error)}\n` +
+        "Git has a login of its own: give it a credential helper or an SSH key that may write " +
+        "there. If you may not write there, make a fork your origin, and that one your upstream.",
+    ),
   );
+}
+
+/** By their refs. */
+async function tipsOf(
+  runner: ProgramRunner,
+  remote: string,
+  branches: readonly string[],
+): Promise<Map<string, Commit>> {
+  const listed = await git(runner, ["ls-remote", "--", remote, ...branches.map(refOf)]);
+  return new Map(listed.split("\n").map((line) => line.split("\t").reverse() as [string, Commit]));
+}
+
+function refOf(branch: string): string {
+  return `refs/heads/${branch}`;
+}
+
+function git(runner: ProgramRunner, args: string[]): Promise<string> {
+  return runAsPerson(runner, { program: "git", args });
 }

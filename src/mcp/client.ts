@@ -1,121 +1,98 @@
 import { createHash } from "node:crypto";
 import { dirname } from "node:path";
-import {
-  type CallToolResult,
-  Client,
-  SSEClientTransport,
-  StreamableHTTPClientTransport,
-  type Tool,
-  type Transport,
-} from "@modelcontextprotocol/client";
-import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import * as z from "zod";
-import manifest from "../../package.json" with { type: "json" };
 import { workspaceTool } from "../agent/tools/tool.ts";
 import type { WorkspaceTool } from "../effects.ts";
 import type { Environment } from "../environment.ts";
-import { MusterError, messageOf } from "../errors.ts";
-import type { ToolResult } from "../model/history.ts";
-import { commandVariables } from "../shell/variables.ts";
+import { messageOf } from "../errors.ts";
 import { clip } from "../text.ts";
-import { type McpServer, readMcpConfig } from "./config.ts";
+import { readMcpConfig } from "./config.ts";
+import { Connection, type ListedTool } from "./connection.ts";
+import type { Places } from "./launch.ts";
+import { portableSchema } from "./schema.ts";
 
-const CALL_TIMEOUT_MS = 600_000;
-const MAX_RESULT_CHARACTERS = 50_000;
-const MAX_IMAGE_CHARACTERS = 5_000_000;
+/** Of a name that is too long, this much is kept before its mark. */
+const KEPT_OF_NAME = 57;
+const SANDBOXED = 'It ran in the sandbox, which "sandboxEnabled": false turns off.';
 
-export interface McpTools {
+export interface Offer {
   tools: WorkspaceTool[];
-  close(): Promise<void>;
+  /** For the person: each server or tool that is missing, and why. */
+  leftOut: string[];
 }
 
-/** The tools of the user's MCP servers. The agents of one process share each server. */
-export async function connectMcp(file: string, env: Environment): Promise<McpTools> {
-  const servers = (await readMcpConfig(file, env)).map(
-    ([name, server]) => new Connection(name, () => transportOf(server, dirname(file), env)),
-  );
-  const close = async (): Promise<void> =>
-    void (await Promise.all(servers.map((each) => each.close())));
-  try {
-    return { tools: (await Promise.all(servers.map(toolsOf))).flat(), close };
-  } catch (error) {
-    await close();
-    throw error;
-  }
-}
+/** One task's connections to the servers of a file. */
+export class McpClient {
+  readonly #file: string;
+  readonly #places: Places;
+  readonly #env: Environment;
+  #servers: Connection[] | undefined;
 
-function transportOf(server: McpServer, cwd: string, env: Environment): Transport {
-  if ("command" in server) {
-    const variables = { ...commandVariables(env, []), ...server.env } as Record<string, string>;
-    return new StdioClientTransport({ ...server, cwd, env: variables, stderr: "ignore" });
-  }
-  const Kind = server.type === "sse" ? SSEClientTransport : StreamableHTTPClientTransport;
-  return new Kind(new URL(server.url), { requestInit: { headers: server.headers } });
-}
-
-/** A server that has died is started again for the next call. */
-class Connection {
-  readonly name: string;
-  readonly #transport: () => Transport;
-  #client: Promise<Client> | undefined;
-
-  constructor(name: string, transport: () => Transport) {
-    this.name = name;
-    this.#transport = transport;
+  constructor(file: string, places: Omit<Places, "configFolder">, env: Environment) {
+    this.#file = file;
+    this.#places = { ...places, configFolder: dirname(file) };
+    this.#env = env;
   }
 
-  client(): Promise<Client> {
-    this.#client ??= this.#connect();
-    return this.#client;
-  }
-
-  async close(): Promise<void> {
-    await (await this.#client?.catch(() => undefined))?.close();
-  }
-
-  async #connect(): Promise<Client> {
-    const client = new Client({ name: "muster", version: manifest.version });
-    client.onclose = () => {
-      this.#client = undefined;
-    };
+  /** Starts the servers side by side. With `name`, only those that could have a tool so called. */
+  async offer(signal: AbortSignal, name?: string): Promise<Offer> {
     try {
-      await client.connect(this.#transport());
-      return client;
-    } catch (error) {
-      this.#client = undefined;
-      throw new MusterError(
-        "input",
-        `The MCP server ${this.name} did not start: ${messageOf(error)}`,
+      this.#servers ??= (await readMcpConfig(this.#file)).map(
+        ([name, entry]) => new Connection(name, entry, this.#places, this.#env),
       );
+    } catch (error) {
+      return { tools: [], leftOut: [`The MCP servers are left out. ${messageOf(error)}`] };
+    }
+    const wanted = this.#servers.filter(
+      (server) => name?.startsWith(plain(`mcp__${server.name}__`)) ?? true,
+    );
+    const offers = await Promise.all(wanted.map((server) => offerOf(server, signal)));
+    // A provider refuses two tools of one name.
+    const tools = new Map(offers.flatMap(({ tools }) => tools).map((tool) => [tool.name, tool]));
+    return { tools: [...tools.values()], leftOut: offers.flatMap(({ leftOut }) => leftOut) };
+  }
+
+  /** Ends the servers. A later call starts its own again. */
+  async close(): Promise<void> {
+    await Promise.allSettled((this.#servers ?? []).map((server) => server.close()));
+  }
+}
+
+async function offerOf(server: Connection, signal: AbortSignal): Promise<Offer> {
+  const offer: Offer = { tools: [], leftOut: [] };
+  const listed = await server.tools(signal).catch((error: unknown) => {
+    const where = server.isSandboxed ? ` ${SANDBOXED}` : "";
+    offer.leftOut.push(`The MCP server ${server.name} is left out.${where} ${messageOf(error)}`);
+    return [];
+  });
+  for (const tool of listed) {
+    try {
+      offer.tools.push(asTool(server, tool));
+    } catch (error) {
+      const subject = `The tool ${clip(tool.name, 100)} of the MCP server ${server.name}`;
+      offer.leftOut.push(`${subject} is left out: ${messageOf(error)}.`);
     }
   }
+  return offer;
 }
 
-async function toolsOf(server: Connection): Promise<WorkspaceTool[]> {
-  const client = await server.client();
-  if (client.getServerCapabilities()?.tools === undefined) return [];
-  return (await client.listTools()).tools.map((tool) => asTool(server, tool));
-}
-
-function asTool(server: Connection, tool: Tool): WorkspaceTool {
+function asTool(server: Connection, tool: ListedTool): WorkspaceTool {
   const name = nameOf(server.name, tool.name);
+  const { schema, restore } = portableSchema(tool.inputSchema);
   return workspaceTool<Record<string, unknown>>({
     name,
-    description: clip(tool.description ?? "", 2000),
+    // Bedrock refuses an empty one.
+    description: clip(tool.description.trim() || tool.name, 2000),
     input: z.looseObject({}),
-    schema: tool.inputSchema,
-    readsOnly: tool.annotations?.readOnlyHint === true,
-    isOutsideSandbox: true,
+    schema,
+    readsOnly: tool.annotations.readOnlyHint,
+    isOutsideSandbox: !server.isSandboxed,
     describe: (input) => `${name} ${JSON.stringify(input)}`,
-    async run(input, { signal }) {
-      const client = await server.client();
-      return resultOf(
-        await client.callTool(
-          { name: tool.name, arguments: input },
-          { signal, timeout: CALL_TIMEOUT_MS },
-        ),
-      );
-    },
+    run: (input, { signal }) =>
+      server.call(tool.name, restore(input), signal).catch((error: unknown) => ({
+        text: `The call to the MCP server ${server.name} failed. ${messageOf(error)}`,
+        isError: true,
+      })),
   });
 }
 
@@ -123,29 +100,9 @@ function asTool(server: Connection, tool: Tool): WorkspaceTool {
 function nameOf(server: string, tool: string): string {
   const name = `mcp__${server}__${tool}`;
   if (/^[\w-]{1,64}$/.test(name)) return name;
-  const mark = createHash("sha256").update(name).digest("hex").slice(0, 6);
-  return `${name.replace(/[^\w-]/g, "_").slice(0, 57)}_${mark}`;
+  return `${plain(name)}_${createHash("sha256").update(name).digest("hex").slice(0, 6)}`;
 }
 
-function resultOf({ content, structuredContent, isError }: CallToolResult): ToolResult {
-  const texts = content.map((part) => {
-    if (part.type === "text") return part.text;
-    if (part.type === "resource_link") return part.uri;
-    return part.type === "resource" && "text" in part.resource
-      ? part.resource.text
-      : `[${part.type}]`;
-  });
-  const text =
-    texts.join("\n").trim() || JSON.stringify(structuredContent ?? "Done, with no output.");
-  const image = content
-    .filter((part) => part.type === "image")
-    .find(
-      ({ data, mimeType }) =>
-        data.length <= MAX_IMAGE_CHARACTERS && /^image\/(png|jpeg|gif|webp)$/.test(mimeType),
-    );
-  return {
-    text: clip(text, MAX_RESULT_CHARACTERS),
-    isError,
-    image: image && { mediaType: image.mimeType, base64: image.data },
-  };
+function plain(name: string): string {
+  return name.replace(/[^\w-]/g, "_").slice(0, KEPT_OF_NAME);
 }

@@ -2,12 +2,16 @@ import { type CallToolResult, McpServer } from "@modelcontextprotocol/server";
 import * as z from "zod";
 import manifest from "../../package.json" with { type: "json" };
 import { messageOf } from "../errors.ts";
+import { attachablesOfClient } from "../operations/attached-files.ts";
 import { type Context, name, written } from "../operations/context.ts";
 import { inbox } from "../operations/decisions.ts";
 import { wait } from "../operations/follow.ts";
 import { board, diff } from "../operations/inspect.ts";
+import { path } from "../operations/path.ts";
+import { skills } from "../operations/skills.ts";
 import { start } from "../operations/start.ts";
 import { send, stop } from "../operations/steer.ts";
+import { update } from "../operations/update.ts";
 import { refuseFromClient } from "../settings/layers.ts";
 import { clip } from "../text.ts";
 import type { RunView } from "../views/views.ts";
@@ -18,8 +22,8 @@ const MAX_PATCH_CHARACTERS = 100_000;
 
 const INSTRUCTIONS =
   "Muster does an ask in private copies of this repository, checks it, and hands back a branch. " +
-  "Runs go on in the background. Only a person can answer a decision or land a branch: tell them " +
-  "to use `muster answer` and `muster land`.";
+  "Runs go on in the background. Only a person can answer a decision, land a branch or discard a " +
+  "run: tell them to use `muster answer`, `muster land` and `muster discard`.";
 
 /**
  * The operations for an interactive agent. It cannot answer for a person, or change their checkout.
@@ -45,22 +49,34 @@ export function mcpServerOf(context: Context): McpServer {
     .looseObject({})
     .default({})
     .describe('Keys of muster.toml, such as {"check": ["npm test"], "budget": 5}');
+  const issue = z
+    .union([z.number(), z.string()])
+    .optional()
+    .describe("The number or URL of an issue to take as the ask, which `ask` then adds to");
+  const attach = z
+    .array(z.union([z.string(), z.object({ name: z.string(), base64: z.base64() })]))
+    .default([])
+    .describe("Images or text files: paths within the checkout, or names with their bytes");
   add(
     {
       name: "run",
-      description: "Start a run from HEAD, and return at once.",
-      input: z.object({ ask: written("ask"), settings }),
+      description:
+        'Start a run from HEAD, and return at once. With the setting {"read_only": true} it is a ' +
+        "question about the files as they are, and its report is the answer.",
+      input: z.object({ ask: written("ask").optional(), issue, attach, settings }),
     },
     async (input) => {
       await refuseFromClient(input.settings, context.env);
-      return briefly(await start.run(context, { ...input, detach: true }));
+      const attach = await attachablesOfClient(context, input.attach);
+      return briefly(await start.run(context, { ...input, attach, detach: true }));
     },
   );
   add(
     {
       name: "status",
       description:
-        "One run, by default the newest. With wait_seconds, first wait for it to end or need a person.",
+        "One run, by default the newest. With wait_seconds, first wait for it to end or need a person. " +
+        "pullRequest and waitingFor say where its pull request stands.",
       input: z.object({
         run: name.optional(),
         wait_seconds: z.number().min(0).max(MAX_WAIT_SECONDS).default(0),
@@ -85,9 +101,33 @@ export function mcpServerOf(context: Context): McpServer {
       name: "send",
       description:
         "Send a message to a task, as <run>/<task>. To a done run's root, it asks for changes.",
-      input: z.object({ task: name, text: written("message") }),
+      input: z.object({ task: name, text: written("message"), attach }),
     },
-    (input) => send.run(context, { ...input, detach: true }),
+    async (input) => {
+      const attach = await attachablesOfClient(context, input.attach);
+      return send.run(context, { ...input, attach, detach: true });
+    },
+  );
+  add(
+    {
+      name: "update",
+      description:
+        "Bring a run up to the branch that it started from, and return at once. Conflicts go to its agent.",
+      input: z.object({ run: name.optional() }),
+    },
+    async (input) => {
+      const updated = await update.run(context, { ...input, detach: true });
+      return { ...briefly(updated), unchanged: updated.unchanged };
+    },
+  );
+  add(
+    {
+      name: "skills",
+      description: "The skills and commands that an ask or a message can start with, as /name.",
+      input: z.object({}),
+      readsOnly: true,
+    },
+    () => skills.run(context, {}),
   );
   const target = z.object({ target: name.optional().describe("A run, or <run>/<task>") });
   add(
@@ -95,11 +135,27 @@ export function mcpServerOf(context: Context): McpServer {
     async (input) => briefly(await stop.run(context, input)),
   );
   add(
-    { name: "diff", description: "What a run or a task changed.", input: target, readsOnly: true },
-    async (input) => {
-      const { patch, size, notice } = await diff.run(context, input);
-      return { size, notice, patch: clip(patch, MAX_PATCH_CHARACTERS) };
+    {
+      name: "diff",
+      description:
+        "What a run or a task changed. With stat, each file's counts in place of the patch.",
+      input: target.extend({ stat: z.boolean().optional() }),
+      readsOnly: true,
     },
+    async (input) => {
+      const { patch, size, stat, notice } = await diff.run(context, input);
+      if (stat === undefined) return { size, notice, patch: clip(patch, MAX_PATCH_CHARACTERS) };
+      return { size, notice, stat: clip(stat.text, MAX_PATCH_CHARACTERS) };
+    },
+  );
+  add(
+    {
+      name: "path",
+      description:
+        "A task's workspace, rebuilt if it is gone. Edits there join the work at the next send, and are checked.",
+      input: z.object({ task: name.optional().describe("A run, or <run>/<task>") }),
+    },
+    (input) => path.run(context, input),
   );
   add(
     {

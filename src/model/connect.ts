@@ -1,63 +1,61 @@
 import type { Agent } from "node:http";
 import type { LanguageModelV4 } from "@ai-sdk/provider";
-import type { Environment } from "../environment.ts";
 import { MusterError } from "../errors.ts";
 import { chatNotes, mendChat, mendOpenRouter } from "./chat-quirks.ts";
+import type { Client } from "./clouds/cloud.ts";
 import type { LanguageModel } from "./language-model.ts";
 import type { Model } from "./model.ts";
 import { poster } from "./post.ts";
 import { findListing } from "./prices.ts";
-import { keyOf, keyProblem, type Provider, parseModelName, requireBaseUrl } from "./providers.ts";
 import { proxyFor } from "./proxy.ts";
+import { type Destination, type Route, routeOf } from "./route.ts";
 import { SdkModel } from "./sdk-model.ts";
+import type { Patience } from "./stream-watch.ts";
 import { NO_USAGE } from "./usage.ts";
+import { askWindow } from "./window.ts";
 
-interface Connection {
-  name: string;
-  baseUrl?: string | undefined;
-  env: Environment;
-  /** How long the model may send nothing. Five minutes by default. */
-  stallMs?: number;
+interface Connection extends Destination {
+  patience?: Partial<Patience>;
 }
 
-/** Makes no request. Without its key, the model answers each call with an `auth` failure. */
-export async function connectModel({ name, baseUrl, env, stallMs }: Connection): Promise<Model> {
-  const { provider, id } = parseModelName(name);
-  const baseURL = requireBaseUrl(name, baseUrl);
-  const message = keyProblem(name, env);
-  if (message) {
-    const call: Model["call"] = async () => ({
-      failure: { kind: "auth", message },
-      usage: NO_USAGE,
-    });
-    return { name, contextTokens: undefined, call };
-  }
-  const key = keyOf(provider, env);
-  // The packages read process.env for a key or URL that is undefined.
-  const model = await load(
-    provider,
-    id,
-    { baseURL, apiKey: key ?? "" },
-    await proxyFor(baseURL, env),
-  );
+/** Makes no request. If it lacks a key or the like, the model answers each call with an `auth` failure. */
+export async function connectModel({ patience, ...destination }: Connection): Promise<Model> {
+  const { name, env } = destination;
+  const route = await routeOf(destination).catch((error: unknown) => {
+    if (error instanceof MusterError) return error;
+    throw error;
+  });
+  if (route instanceof MusterError) return unreachableModel(name, route.message);
+  const { provider, id, baseUrl, key, headers, site } = route;
+  const proxy = await proxyFor(baseUrl, env);
+  const { model, login }: Client = site
+    ? await site.load({ fetch: poster(proxy), headers })
+    : { model: await load(route, proxy) };
+  const isOwnServer = provider === "ollama" || provider === "compatible";
   return new SdkModel(model, {
     name,
-    key,
-    stallMs,
-    findListing: () => findListing(provider, id, baseURL),
+    secrets: [key ?? "", ...Object.values(headers).map((value) => value.replace(/^Bearer /i, ""))],
+    login,
+    patience,
+    findListing: () => findListing(provider, id, baseUrl),
+    askWindow: isOwnServer ? () => askWindow(route, poster(proxy)) : undefined,
   });
 }
 
-async function load(
-  provider: Provider,
-  id: string,
-  where: { baseURL: string; apiKey: string },
-  proxy: Agent | undefined,
-): Promise<LanguageModelV4> {
-  const access = { ...where, fetch: poster(proxy) };
+function unreachableModel(name: string, message: string): Model {
+  const call: Model["call"] = async () => ({ failure: { kind: "auth", message }, usage: NO_USAGE });
+  return { name, contextTokens: undefined, call };
+}
+
+async function load(route: Route, proxy: Agent | undefined): Promise<LanguageModelV4> {
+  const { provider, id, baseUrl, key, isToken, headers } = route;
+  // The packages read process.env for a key or URL that is undefined.
+  const access = { baseURL: baseUrl, apiKey: key ?? "", headers, fetch: poster(proxy) };
   switch (provider) {
-    case "anthropic":
-      return (await import("@ai-sdk/anthropic")).createAnthropic(access)(id);
+    case "anthropic": {
+      const { createAnthropic } = await import("@ai-sdk/anthropic");
+      return createAnthropic(isToken ? { ...access, apiKey: "", authToken: key } : access)(id);
+    }
     case "openai":
       return (await import("@ai-sdk/openai")).createOpenAI(access).responses(id);
     case "google":
@@ -70,8 +68,7 @@ async function load(
         fetch: poster(proxy, mendOpenRouter),
       }).chat(id);
     }
-    case "ollama":
-    case "compatible": {
+    default: {
       const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
       return createOpenAICompatible({
         ...access,

@@ -9,7 +9,14 @@ type Settings = Pick<
 >;
 
 export interface Dialect {
-  settings(call: { id: string; conversation: string; effort: Effort | undefined }): Settings;
+  settings(call: {
+    id: string;
+    conversation: string;
+    effort?: Effort;
+    windowTokens?: number;
+  }): Settings;
+  /** Whether a call that the model wrote as text can go back as a call. */
+  takesWrittenCalls?: boolean;
   /** Whether a tool result can hold an image. If not, a user message after it does. */
   imagesInResults?: boolean;
   /** Put on a message to cache the prompt up to there. */
@@ -24,7 +31,7 @@ export interface Dialect {
 
 /** Models that refuse an effort. The provider packages fit the level to the others. */
 const TAKES_NO_EFFORT = [
-  /claude-(3|(haiku|sonnet)-4[-.][05]|opus-4[-.][01]|\w+-4(-\d{8}|$))/,
+  /claude-(3|(haiku|sonnet)-4[-.][05]|opus-4[-.][01]|\w+-4([-@]\d{8}|$))/,
   /(^|\/)(gpt-[34]|chatgpt-)/,
   /(^|\/)(gemini-(1|2\.0)|gemma-?[123])/,
 ];
@@ -34,13 +41,14 @@ export function takesEffort(id: string): boolean {
 }
 
 const isAboveHigh = (effort?: Effort): boolean => effort === "xhigh" || effort === "max";
+const outputLimit = (effort?: Effort): number => (isAboveHigh(effort) ? 64_000 : 32_000);
 const CACHED = { cacheControl: { type: "ephemeral" } };
 
 const anthropic: Dialect = {
   // The only wire that demands an output limit. Thinking counts against it.
   settings: ({ effort }) => ({
     reasoning: effort,
-    maxOutputTokens: isAboveHigh(effort) ? 64_000 : 32_000,
+    maxOutputTokens: outputLimit(effort),
   }),
   imagesInResults: true,
   cacheMark: { anthropic: CACHED },
@@ -77,7 +85,9 @@ function canGoBack({ type, format, signature }: ReasoningDetail): boolean {
 }
 
 const openRouter: Dialect = {
-  settings: ({ id, effort }) => ({
+  settings: ({ id, effort, windowTokens = Infinity }) => ({
+    // With no limit, each request reserves credit for the longest reply that the model can give.
+    maxOutputTokens: Math.min(outputLimit(effort), Math.floor(windowTokens / 5)),
     providerOptions: {
       openrouter: {
         usage: { include: true },
@@ -87,6 +97,7 @@ const openRouter: Dialect = {
     },
   }),
   needsStatedEnding: true,
+  takesWrittenCalls: true,
   // The parts carry copies of the details, some of them partial. The whole list is kept once.
   complete(parts, ending) {
     const details = (ending.openrouter?.reasoning_details ?? []) as ReasoningDetail[];
@@ -101,6 +112,7 @@ const openRouter: Dialect = {
 
 const chat: Dialect = {
   settings: ({ effort }) => ({ reasoning: effort }),
+  takesWrittenCalls: true,
   // `ending.chat` comes from chat-quirks.ts.
   complete(parts, ending) {
     const { reasoningField, thoughtSignature } = ending.chat ?? {};
@@ -130,6 +142,9 @@ const ollama: Dialect = {
   settings: ({ effort }) => ({ reasoning: isAboveHigh(effort) ? "high" : effort }),
 };
 
+/** Bedrock's own wire. Its package knows which models take an effort, and in which field. */
+const converse: Dialect = { settings: ({ effort }) => ({ reasoning: effort }) };
+
 function thinking(parts: ReplyPart[]): string {
   return parts.map((part) => (part.type === "reasoning" ? part.text : "")).join("");
 }
@@ -140,6 +155,7 @@ const BY_PROVIDER: readonly (readonly [RegExp, Dialect])[] = [
   [/^google/, gemini],
   [/^openrouter/, openRouter],
   [/^ollama/, ollama],
+  [/^amazon-bedrock/, converse],
 ];
 
 /** `provider` is what an AI SDK model calls its own, such as `openai.responses`. */

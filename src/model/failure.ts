@@ -1,6 +1,10 @@
-// Reads what a provider's error means. Vendors disagree on statuses, so their words come first.
+// Reads a provider's error: what it means, what to tell a person, and when to try again.
+
 import { z } from "zod";
-import type { Failure, FailureKind } from "./model.ts";
+import type { Cause, Refusable, Symptoms } from "./causes.ts";
+import { causeOf, isRefusable, STREAM } from "./causes.ts";
+import type { Failure } from "./model.ts";
+import { windowStatedIn } from "./window.ts";
 
 /** The fields of the AI SDK's errors, and of the bare objects that arrive inside a stream. */
 const ProviderError = z.object({
@@ -17,52 +21,48 @@ const ProviderError = z.object({
 });
 type ProviderError = z.infer<typeof ProviderError>;
 
-const BY_WORDS: readonly (readonly [FailureKind, RegExp])[] = [
-  // A bill or a spending cap, which can come as a 400 or a 429, and which waiting does not cure.
-  ["auth", /insufficient_quota|credit_balance_exhausted|credit balance is too low|billing_error/i],
-  ["auth", /(spend|usage)_limit_(exceeded|reached)|specified (workspace )?API usage limits/i],
-  ["auth", /authentication_error|invalid_api_key|API_KEY_INVALID|AI_LoadAPIKeyError/],
-  ["overflow", /prompt is too long|context_length_exceeded|exceed_context_size_error/i],
-  ["overflow", /maximum context length|exceeds? (the )?context (limit|window)/i],
-  ["overflow", /input token count.{0,40} exceeds|request[ _]too[ _]large/i],
-  ["overflow", /context length of only|longer than the maximum model length/i],
-  // Stored images or thinking that the vendor does not take. A new conversation holds none.
-  ["overflow", /image dimensions exceed|could not process image/i],
-  ["overflow", /bound to a different conversation|invalid .?signature.? in .?thinking/i],
-  ["overflow", /missing a thought_signature|invalid_encrypted_content|items are not persisted/i],
-  ["overflow", /without its required following item|reasoning_content.{0,60} passed back/i],
-  ["unknown-model", /model_not_found|not a valid model|model not exist|no endpoints found for/i],
-  ["fatal", /requires moderation|content_policy_violation|invalid_prompt/i],
-  ["fatal", /^AI_(InvalidPrompt|InvalidArgument|UnsupportedFunctionality)Error/],
-];
+/** A failure, and what its words say of how the request could get through. */
+export interface Refusal extends Failure {
+  refused?: Refusable;
+  windowTokens?: number;
+}
 
-export function failureOf(thrown: unknown, now: number): Failure {
+const MOST_WORDS = 20_000;
+
+export function failureOf(thrown: unknown, now: number): Refusal {
   const error = ProviderError.safeParse(thrown).data ?? ProviderError.parse({ message: thrown });
-  const { name, type, code, message, responseBody, data } = error;
-  const words = [name, type, code, message, responseBody || JSON.stringify(data)].join(" ");
-  const status = error.statusCode ?? (/^[45]\d\d$/.test(`${code}`) ? Number(code) : undefined);
-  const kind =
-    BY_WORDS.find(([, pattern]) => pattern.test(words))?.[0] ??
-    kindOfStatus(status, words, error.responseHeaders["x-should-retry"]);
+  const symptoms = symptomsOf(error);
+  const { status, words } = symptoms;
+  const otherwise = mayPass(error, status) ? "transient" : "fatal";
+  const cause = causeOf(symptoms) ?? otherwise;
   const retryAfterMs = retryAfterOf(error.responseHeaders, words, now);
+  const windowTokens = cause === "overflow" ? windowStatedIn(words) : undefined;
   return {
-    kind,
-    message: describe(error, status, kind),
+    ...(isRefusable(cause) ? { kind: otherwise, refused: cause } : { kind: cause }),
+    message: describe(error, status, cause),
     ...(retryAfterMs !== undefined && { retryAfterMs }),
+    ...(windowTokens !== undefined && { windowTokens }),
   };
 }
 
-function kindOfStatus(status: number | undefined, words: string, retry?: string): FailureKind {
-  if (status === 429) return "rate-limit";
-  // No status, or a good one, means that the connection or the stream broke.
-  if (status === undefined || status < 300) {
-    return /rate_limit/.test(words) ? "rate-limit" : "transient";
-  }
-  if (status === 401 || status === 402 || status === 403) return "auth";
-  if (status === 404 && /\bmodels?\b/i.test(words)) return "unknown-model";
-  if (status === 413) return "overflow";
-  const passes = retry ? retry === "true" : status === 408 || status === 409 || status >= 500;
-  return passes ? "transient" : "fatal";
+/** The fields in which vendors name an error, at any depth of its body. */
+const CODE_FIELD = /"(?:type|__type|code|error_code|error_type|status|reason)":\s*"([\w.#]+)"/g;
+
+function symptomsOf(error: ProviderError): Symptoms {
+  const { name, type, code, message, responseBody, responseHeaders, data } = error;
+  const body = responseBody || JSON.stringify(data) || "";
+  const words = `${message.slice(0, MOST_WORDS)} ${body.slice(0, MOST_WORDS)}`;
+  const named = [...words.matchAll(CODE_FIELD)].map(([, value = ""]) => value);
+  const [amazons = ""] = (responseHeaders["x-amzn-errortype"] ?? "").split(":");
+  // Under a good status, a number in the error's code stands in for it.
+  const status = [error.statusCode, Number(code)].find((each = 0) => each >= 300 && each < 1000);
+  return { status: status ?? STREAM, codes: [name, type, `${code}`, amazons, ...named], words };
+}
+
+function mayPass({ responseHeaders }: ProviderError, status: number): boolean {
+  const retry = responseHeaders["x-should-retry"];
+  if (retry) return retry === "true";
+  return status === STREAM || status === 408 || status === 409 || status >= 500;
 }
 
 function retryAfterOf(
@@ -83,21 +83,24 @@ function retryAfterOf(
   return ms === undefined ? undefined : Math.max(0, Math.ceil(ms));
 }
 
-function describe(error: ProviderError, status: number | undefined, kind: FailureKind): string {
+function describe(error: ProviderError, status: number, meaning: Cause): string {
   // For a body that it cannot read, the SDK's message is only the name of the status.
   const body = error.data === undefined ? error.responseBody : "";
   const cause = error.cause instanceof Error ? error.cause.message : "";
+  // The SDK and Node word this as "Failed to process successful response: aborted".
+  if (status === STREAM && cause === "aborted") return "The connection closed in mid-reply.";
   const said = [body, cause].reduce(
     (text, more) => (text.includes(more) ? text : `${text}: ${more}`),
     error.message || "The provider gave no reason",
   );
-  if (status === 404 && kind === "fatal") {
+  if (status === 404 && meaning === "fatal") {
     return `HTTP 404 from ${error.url}. Check that the base URL includes the version, such as /v1. ${said}`;
   }
-  return status !== undefined && status >= 300 ? `HTTP ${status}: ${said}` : said;
+  return status === STREAM ? said : `HTTP ${status}: ${said}`;
 }
 
-const MOST_TRIES = 8;
+/** A limit that outlasts a day's quota is a bill in words that the table lacks. */
+const MOST_TRIES = { transient: 8, "rate-limit": 3000 };
 const FIRST_DELAY_MS = 500;
 const LONGEST_DELAY_MS = { transient: 30_000, "rate-limit": 60_000 };
 
@@ -112,7 +115,7 @@ export function retryDelayMs(
 ): number | undefined {
   const { kind, retryAfterMs = 0 } = failure;
   if (kind !== "transient" && kind !== "rate-limit") return undefined;
-  if (kind === "transient" && tries >= MOST_TRIES) return undefined;
+  if (tries >= MOST_TRIES[kind]) return undefined;
   const doubled = Math.min(FIRST_DELAY_MS * 2 ** (tries - 1), LONGEST_DELAY_MS[kind]);
   // Agents that failed together should not all come back together.
   const spread = Math.round(doubled * (1 - random() / 4));

@@ -19,13 +19,27 @@ export interface ToolCall {
 
 export type ReplyPart =
   | { type: "text"; text: string; extra?: Extra }
-  | { type: "reasoning"; text: string; extra?: Extra }
+  /** With `inTags` it came as text, tags included, and goes back as text. */
+  | { type: "reasoning"; text: string; extra?: Extra; inTags?: true }
   | ToolCall;
+
+export interface Image {
+  mediaType: string;
+  base64: string;
+}
+
+/** What an agent is told: its brief, a message, or a notice. */
+export interface Told {
+  role: "user";
+  text: string;
+  /** Set if it tells of files that a person attached. */
+  attached?: { images: Image[] };
+}
 
 export interface ToolResult {
   text: string;
   isError?: boolean;
-  image?: { mediaType: string; base64: string };
+  image?: Image;
 }
 
 export interface Reply {
@@ -37,8 +51,7 @@ export interface Reply {
   cutOff?: boolean;
 }
 
-export type Entry =
-  { role: "user"; text: string } | Reply | ({ role: "tool"; callId: string } & ToolResult);
+export type Entry = Told | Reply | ({ role: "tool"; callId: string } & ToolResult);
 
 export type History = readonly Entry[];
 
@@ -54,10 +67,20 @@ export function callsOf(reply: Reply): ToolCall[] {
   return reply.parts.filter((part) => part.type === "call");
 }
 
+export function imagesOf(entry: Entry): Image[] {
+  if (entry.role === "user") return entry.attached?.images ?? [];
+  return entry.role === "tool" && entry.image ? [entry.image] : [];
+}
+
 export function textOf(reply: Reply): string {
   return reply.parts
     .filter((part) => part.type === "text")
     .map((part) => part.text)
     .join("\n")
     .trim();
+}
+
+/** The id of a reply's call. `position` is the reply's index in its history. */
+export function callId(position: number, index: number): string {
+  return `c${position}_${index}`;
 }

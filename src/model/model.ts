@@ -34,10 +34,16 @@ export interface Failure {
   /** One line for a person, which never holds a key. */
   message: string;
   retryAfterMs?: number;
+  /** What to tell the model before the next try, since the same request would fail the same way. */
+  advice?: string;
 }
 
-/** `usage` is what this one try consumed, as far as the provider said. A failure can cost too. */
-export type ModelResult = ({ reply: Reply } | { failure: Failure }) & { usage: Usage };
+export type ModelResult = ({ reply: Reply } | { failure: Failure }) & {
+  /** What this one try consumed, as far as the provider said. A failure can cost too. */
+  usage: Usage;
+  /** For a person: what the provider turned down, and the request went without. */
+  notices?: string[];
+};
 
 export interface Model {
   /** As `provider/name`. */

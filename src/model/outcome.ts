@@ -3,8 +3,10 @@ import type {
   LanguageModelV4Usage,
   SharedV4ProviderMetadata,
 } from "@ai-sdk/provider";
+import type { Refusal } from "./failure.ts";
 import { failureOf } from "./failure.ts";
 import {
+  callId,
   callsOf,
   type Extra,
   type Reply,
@@ -12,24 +14,37 @@ import {
   type ToolCall,
   textOf,
 } from "./history.ts";
-import type { Failure } from "./model.ts";
+import type { ModelRequest } from "./model.ts";
 import type { Tokens } from "./prices.ts";
 import type { Recipient } from "./prompt.ts";
-import { requireShortReply, tooLongIn } from "./reply-limits.ts";
+import { MAX_PARTS, ReplyTooLong, requireShortReply } from "./reply-limits.ts";
+import { CALL_FORM, withThinkingApart, writtenCallsIn } from "./written-parts.ts";
 
-export type Outcome = { reply: Reply } | { failure: Failure };
+export type Outcome = { reply: Reply } | { failure: Refusal };
 
-const transient = (message: string): Outcome => ({ failure: { kind: "transient", message } });
+const transient = (message: string, advice?: string): Outcome => ({
+  failure: { kind: "transient", message, ...(advice !== undefined && { advice }) },
+});
+
+const AFTER_EMPTY =
+  "Your reply was empty. If you have finished, say so in your final reply. If not, carry on.";
+const AFTER_BAD_CALL =
+  "Your tool call could not be read, and nothing was done. Make it again as a real tool call, " +
+  "with one JSON object for its arguments.";
 
 /** Whether a stream that is over gave a reply that may be kept. */
-export function outcomeOf(draft: Draft, from: Recipient): Outcome {
+export function outcomeOf(draft: Draft, from: Recipient, request: ModelRequest): Outcome {
   const { ending, errors, parts } = draft;
-  const tooLong = errors.map(tooLongIn).find(Boolean);
+  const tooLong = errors.find((error) => error instanceof ReplyTooLong);
   if (tooLong) return { failure: { kind: "fatal", message: tooLong.message } };
   if (errors.length > 0) return { failure: failureOf(errors[0], Date.now()) };
   if (!ending || !isFinished(ending, from)) {
     const reason = ending?.finishReason.raw;
-    return transient(`The reply ended before it was complete${reason ? ` (${reason})` : ""}.`);
+    const advice = reason === "MALFORMED_FUNCTION_CALL" ? AFTER_BAD_CALL : undefined;
+    return transient(
+      `The reply ended before it was complete${reason ? ` (${reason})` : ""}.`,
+      advice,
+    );
   }
   const { unified, raw } = ending.finishReason;
   if (raw === "model_context_window_exceeded") {
@@ -38,7 +53,9 @@ export function outcomeOf(draft: Draft, from: Recipient): Outcome {
   const reply: Reply = {
     role: "assistant",
     model: from.name,
-    parts: from.dialect.complete?.(parts, ending.providerMetadata ?? {}) ?? parts,
+    parts: withThinkingApart(
+      from.dialect.complete?.(parts, ending.providerMetadata ?? {}) ?? parts,
+    ),
   };
   if (unified === "content-filter") {
     const message = `The model or its provider refused to answer: ${refusalOf(ending, reply)}`;
@@ -46,8 +63,44 @@ export function outcomeOf(draft: Draft, from: Recipient): Outcome {
   }
   // Thinking can use up the whole limit, and the same request would use it up again.
   if (unified === "length" && parts.length > 0) return { reply: { ...reply, cutOff: true } };
-  const isEmpty = textOf(reply) === "" && callsOf(reply).length === 0;
-  return isEmpty ? transient("The reply was empty.") : { reply };
+  if (callsOf(reply).length > 0) return { reply };
+  // A model that believes that it has finished says nothing each time, until it is spoken to.
+  if (textOf(reply) === "") return transient("The reply was empty.", AFTER_EMPTY);
+  return withWrittenCalls(reply, from, request);
+}
+
+function withWrittenCalls(
+  reply: Reply,
+  from: Recipient,
+  { tools, history }: ModelRequest,
+): Outcome {
+  const names = tools.map(({ name }) => name);
+  const written = names.length > 0 ? writtenCallsIn(textOf(reply), names) : undefined;
+  if (written === undefined) return { reply };
+  if (written.calls.length > MAX_PARTS) {
+    return { failure: { kind: "fatal", message: new ReplyTooLong().message } };
+  }
+  const message = "The model wrote a tool call as text that could not be read.";
+  // A vendor that signs its replies refuses a call that it did not make.
+  if (!from.dialect.takesWrittenCalls) return transient(message, AFTER_BAD_CALL);
+  if (written.calls.length === 0) {
+    return transient(
+      `${message} Check that tool calls are turned on in its server.`,
+      `${AFTER_BAD_CALL} Or write it in exactly this form:\n${CALL_FORM}`,
+    );
+  }
+  const calls = written.calls.map(
+    (call, index): ToolCall => ({
+      type: "call",
+      id: callId(history.length, index),
+      providerId: "",
+      ...call,
+    }),
+  );
+  const thinking = reply.parts.filter(({ type }) => type === "reasoning");
+  return {
+    reply: { ...reply, parts: [...thinking, { type: "text", text: written.text }, ...calls] },
+  };
 }
 
 function isFinished({ finishReason: { unified, raw } }: Ending, from: Recipient): boolean {
@@ -148,7 +201,7 @@ export class Draft {
   }
 
   #startCall(providerId: string, name: string): ToolCall {
-    const id = `c${this.#position}_${this.#calls++}`;
+    const id = callId(this.#position, this.#calls++);
     const call: ToolCall = { type: "call", id, providerId, name, input: "" };
     this.#openCalls.set(providerId, call);
     this.parts.push(call);

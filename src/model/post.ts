@@ -1,10 +1,12 @@
 import { type Agent, type IncomingMessage, request as plainRequest } from "node:http";
-import { withShortEvents } from "./reply-limits.ts";
+import { codeOf } from "../errors.ts";
+import { noteBytes } from "./stream-watch.ts";
 
 /** What the provider packages give their `fetch`, and the proxy to go through. */
 interface Posting {
+  method?: string;
   headers: Record<string, string>;
-  body: string;
+  body?: string;
   signal?: AbortSignal;
   agent: Agent | undefined;
 }
@@ -15,7 +17,7 @@ export type Rewrite = (text: AsyncIterable<string>, type: string) => AsyncIterab
 const MOST_REDIRECTS = 20;
 
 /** A `fetch` for the provider packages over `node:http`, since Node's own takes no proxy agent. */
-export function poster(agent?: Agent, rewrite: Rewrite = (text) => text): typeof fetch {
+export function poster(agent?: Agent, rewrite?: Rewrite): typeof fetch {
   return async (url, init) => {
     const answer = await follow(new URL(String(url)), { ...(init as Posting), agent }).catch(
       (cause) => {
@@ -23,16 +25,17 @@ export function poster(agent?: Agent, rewrite: Rewrite = (text) => text): typeof
         throw init?.signal?.aborted ? cause : new TypeError("fetch failed", { cause });
       },
     );
-    return responseOf(answer, rewrite);
+    return responseOf(answer, init?.signal ?? undefined, rewrite);
   };
 }
 
-function responseOf(answer: IncomingMessage, rewrite: Rewrite): Response {
+function responseOf(answer: IncomingMessage, signal?: AbortSignal, rewrite?: Rewrite): Response {
   const { statusCode: status = 0, statusMessage: statusText, headers } = answer;
-  const type = headers["content-type"] ?? "";
-  const isStream = status < 300 && !type.includes("application/json");
-  const text = withShortEvents(answer.setEncoding("utf8"), isStream);
-  const body = streamOf(status < 300 ? rewrite(text, type) : text);
+  const body = streamOf(
+    rewrite && status < 300
+      ? rewrite(noting(answer.setEncoding("utf8"), signal), headers["content-type"] ?? "")
+      : noting(answer, signal),
+  );
   const fields = Object.entries(headers).map(([name, value]) => [name, String(value)]);
   try {
     return new Response(body, { status, statusText, headers: fields });
@@ -54,28 +57,45 @@ async function follow(url: URL, posting: Posting, left = MOST_REDIRECTS): Promis
   return follow(next, posting, left - 1);
 }
 
-async function post(url: URL, { headers, body, signal, agent }: Posting): Promise<IncomingMessage> {
+async function post(url: URL, posting: Posting): Promise<IncomingMessage> {
+  const { method = "POST", headers, body, signal, agent } = posting;
   // TLS is slow to load.
   const request = url.protocol === "https:" ? (await import("node:https")).request : plainRequest;
   // With no such header, a server may compress its answer.
   const options = {
-    method: "POST",
+    method,
     headers: { ...headers, "accept-encoding": "identity" },
     signal,
     agent,
   };
-  return new Promise((resolve, reject) => {
-    request(url, options, resolve).on("error", reject).end(body);
+  const sent = request(url, options);
+  return new Promise<IncomingMessage>((resolve, reject) => {
+    sent.on("response", resolve).on("error", reject).end(body);
+  }).catch((error: unknown) => {
+    // llama.cpp's server offers to keep a connection, and closes it after a stream all the same.
+    const wasClosed = sent.reusedSocket && ["ECONNRESET", "EPIPE"].includes(codeOf(error) ?? "");
+    if (wasClosed) return post(url, posting);
+    throw error;
   });
 }
 
-function streamOf(text: AsyncIterable<string>): ReadableStream<Uint8Array> {
-  const pieces = text[Symbol.asyncIterator]();
+async function* noting<Piece extends string | Buffer>(
+  pieces: AsyncIterable<Piece>,
+  signal: AbortSignal | undefined,
+): AsyncIterable<Piece> {
+  for await (const piece of pieces) {
+    noteBytes(signal, piece.length);
+    yield piece;
+  }
+}
+
+function streamOf(body: AsyncIterable<string | Buffer>): ReadableStream<Uint8Array> {
+  const pieces = body[Symbol.asyncIterator]();
   return new ReadableStream({
     async pull(stream) {
       const { done, value } = await pieces.next();
       if (done) stream.close();
-      else stream.enqueue(Buffer.from(value));
+      else stream.enqueue(typeof value === "string" ? Buffer.from(value) : value);
     },
     cancel: async () => void (await pieces.return?.()),
   });

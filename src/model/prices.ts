@@ -11,7 +11,7 @@ export interface Listing {
 /** Looks in the list that ships with the package, which is a megabyte of code to load. */
 export async function findListing(
   provider: string,
-  id: string,
+  called: string,
   baseUrl?: string,
 ): Promise<Listing | undefined> {
   // Open models cost what their host charges, so only a hosted service's URL can tell the price.
@@ -19,6 +19,7 @@ export async function findListing(
   if (byUrl && !baseUrl?.startsWith("https:")) return undefined;
   const { calcPrice } = await import("@pydantic/genai-prices");
   const seller = byUrl ? { providerApiUrl: baseUrl } : { providerId: provider };
+  const id = listedId(provider, called);
   const listed = calcPrice({}, id, seller);
   if (!listed) return undefined;
   return {
@@ -33,6 +34,12 @@ export async function findListing(
       return calcPrice(usage, id, seller)?.total_price ?? null;
     },
   };
+}
+
+/** An Azure deployment may say which model it serves, and a Bedrock ARN ends in its model's id. */
+function listedId(provider: string, id: string): string {
+  if (provider === "azure") return id.slice(id.indexOf("=") + 1);
+  return provider === "bedrock" ? id.slice(id.lastIndexOf("/") + 1) : id;
 }
 
 /** Whether calls to this model will have a cost in dollars, as a budget needs. */

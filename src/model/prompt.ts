@@ -1,5 +1,6 @@
 // Turns a history into the AI SDK's prompt. What an entry becomes never depends on a later one,
 // apart from cache marks: vendors cache by prefix, and Anthropic binds signatures to it.
+
 import { createHash } from "node:crypto";
 import type {
   LanguageModelV4FilePart,
@@ -7,16 +8,19 @@ import type {
   LanguageModelV4ToolResultOutput,
 } from "@ai-sdk/provider";
 import type { Dialect } from "./dialects.ts";
+import type { Image, Told } from "./history.ts";
 import {
   callsOf,
   type Entry,
   type Extra,
   type History,
+  imagesOf,
   type Reply,
   type ReplyPart,
   type ToolCall,
   type ToolResult,
 } from "./history.ts";
+import type { Omissions } from "./omissions.ts";
 
 /** The model that a prompt is for. */
 export interface Recipient {
@@ -24,10 +28,11 @@ export interface Recipient {
   id: string;
   dialect: Dialect;
   specification: "v3" | "v4";
-  seesImages: boolean;
+  omissions: Omissions;
 }
 
 type Message = LanguageModelV4Message;
+type UserParts = Extract<Message, { role: "user" }>["content"];
 type WireCall = { toolCallId: string; toolName: string };
 type WireCalls = Map<string, WireCall>;
 
@@ -63,13 +68,18 @@ export class Prompt {
 
   #add(entry: Entry): void {
     if (entry.role !== "tool") this.#messages.push(...this.#waitingImages.splice(0));
-    this.#messages.push(this.#messageOf(entry));
+    const [last, message] = [this.#messages.at(-1), this.#messageOf(entry)];
+    // Gemini takes the results of one reply only as one turn.
+    if (last?.role === "tool" && message.role === "tool") last.content.push(...message.content);
+    else if (last?.role === "user" && message.role === "user" && "attached" in entry)
+      joinTurns(last.content, message.content);
+    else this.#messages.push(message);
   }
 
   #messageOf(entry: Entry): Message {
     switch (entry.role) {
       case "user":
-        return { role: "user", content: [{ type: "text", text: orNothing(entry.text) }] };
+        return toldMessage(entry, this.#to);
       case "assistant":
         for (const call of callsOf(entry)) this.#nameCall(call, entry);
         return replyMessage(entry, this.#calls, this.#to);
@@ -81,7 +91,8 @@ export class Prompt {
   #resultMessage(result: ToolResult, call: WireCall): Message {
     const to = this.#to;
     const imagesInResults = to.dialect.imagesInResults && to.specification === "v4";
-    const image = result.image && to.seesImages ? imagePart(result.image, to) : undefined;
+    const image =
+      result.image && !whyUnseen(result.image, to) ? imagePart(result.image, to) : undefined;
     if (image && !imagesInResults) {
       const text = `The image from call ${call.toolCallId}:`;
       this.#waitingImages.push({ role: "user", content: [{ type: "text", text }, image] });
@@ -115,6 +126,29 @@ function wireCall(calls: WireCalls, id: string): WireCall {
   return call;
 }
 
+/**
+ * Attached files go in the turn that they came with, since some chat templates refuse two from the
+ * user in a row. Texts are joined, since a server that takes no images may take no list of parts.
+ */
+function joinTurns(turn: UserParts, more: UserParts): void {
+  for (const part of more) {
+    const last = turn.at(-1);
+    if (last?.type === "text" && part.type === "text") last.text += `\n\n${part.text}`;
+    else turn.push(part);
+  }
+}
+
+function toldMessage(told: Told, to: Recipient): Message {
+  const images = imagesOf(told);
+  const reasons = new Set(images.map((image) => whyUnseen(image, to)));
+  const text = orNothing(told.text + [...reasons].join(""));
+  const seen = images.filter((image) => !whyUnseen(image, to));
+  return {
+    role: "user",
+    content: [{ type: "text", text }, ...seen.map((image) => imagePart(image, to))],
+  };
+}
+
 function replyMessage(reply: Reply, calls: WireCalls, to: Recipient): Message {
   const parts = partsToSend(reply, to);
   return {
@@ -138,7 +172,9 @@ function partsToSend(reply: Reply, to: Recipient): ReplyPart[] {
   // Reasoning that led to nothing, as when the output limit ends it, is refused.
   const whole = said.slice(0, said.findLastIndex(({ type }) => type !== "reasoning") + 1);
   if (whole.length === 0) return [{ type: "text", text: orNothing("") }];
-  if (reply.model === to.name) return whole;
+  if (reply.model === to.name) {
+    return whole.map((part) => ("inTags" in part ? { type: "text", text: part.text } : part));
+  }
   return whole.filter(({ type }) => type !== "reasoning").map(({ extra: _, ...part }) => part);
 }
 
@@ -158,16 +194,21 @@ function outputOf(
   image: LanguageModelV4FilePart | undefined,
   to: Recipient,
 ): LanguageModelV4ToolResultOutput {
-  const unseen = result.image && !to.seesImages ? "\n(This model cannot be shown images.)" : "";
-  const text = orNothing(result.text + unseen);
+  const text = orNothing(result.text + whyUnseen(result.image, to));
   if (image) return { type: "content", value: [{ type: "text", text }, image] };
   return { type: result.isError ? "error-text" : "text", value: text };
 }
 
-function imagePart(
-  { mediaType, base64 }: NonNullable<ToolResult["image"]>,
-  to: Recipient,
-): LanguageModelV4FilePart {
+/** Empty unless it is an image that is left out. */
+function whyUnseen(image: Image | undefined, { omissions }: Recipient): string {
+  if (image === undefined) return "";
+  if (omissions.allImages) return "\n(This model cannot be shown images.)";
+  return omissions.images.has(image.base64)
+    ? "\n(Your provider refused this image. Go on without it.)"
+    : "";
+}
+
+function imagePart({ mediaType, base64 }: Image, to: Recipient): LanguageModelV4FilePart {
   // Of all that Muster sends, only a file's data differs between the two specifications.
   const data = to.specification === "v4" ? { type: "data", data: base64 } : base64;
   return { type: "file", mediaType, data } as LanguageModelV4FilePart;

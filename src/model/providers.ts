@@ -1,5 +1,5 @@
 // Imported on the way to every command, so it loads no provider package.
-import type { Environment } from "../environment.ts";
+import { type Environment, firstSet } from "../environment.ts";
 import { MusterError } from "../errors.ts";
 
 interface ProviderFacts {
@@ -8,9 +8,20 @@ interface ProviderFacts {
   needsKey: boolean;
   baseUrl?: string;
   defaultId?: string;
+  /** Its address comes of a region, project or resource, and it has logins besides a key. */
+  isCloud?: boolean;
 }
 
-export type Provider = "anthropic" | "openai" | "google" | "openrouter" | "ollama" | "compatible";
+export type Provider =
+  | "anthropic"
+  | "openai"
+  | "google"
+  | "openrouter"
+  | "ollama"
+  | "compatible"
+  | "bedrock"
+  | "vertex"
+  | "azure";
 
 export const PROVIDERS: Readonly<Record<Provider, ProviderFacts>> = {
   anthropic: {
@@ -43,7 +54,17 @@ export const PROVIDERS: Readonly<Record<Provider, ProviderFacts>> = {
     baseUrl: "http://127.0.0.1:11434/v1",
   },
   compatible: { keyVariables: ["MUSTER_API_KEY"], needsKey: false },
+  bedrock: { keyVariables: ["AWS_BEARER_TOKEN_BEDROCK"], needsKey: false, isCloud: true },
+  vertex: { keyVariables: ["GOOGLE_VERTEX_API_KEY"], needsKey: false, isCloud: true },
+  azure: {
+    keyVariables: ["AZURE_OPENAI_API_KEY", "AZURE_API_KEY"],
+    needsKey: false,
+    isCloud: true,
+  },
 };
+
+/** A gateway's stand-in for Anthropic's key. */
+export const GATEWAY_TOKEN = "ANTHROPIC_AUTH_TOKEN";
 
 const NAMES = Object.keys(PROVIDERS) as Provider[];
 
@@ -59,9 +80,15 @@ export function parseModelName(name: string): { provider: Provider; id: string }
   );
 }
 
+/** Whether a cloud serves this model on Anthropic's own wire. */
+export const isClaude = (name: string): boolean => /(^|[./])claude-/.test(name);
+
 /** The default model of the first provider whose key is set. */
 export function defaultModel(env: Environment): string | undefined {
-  const provider = NAMES.find((name) => PROVIDERS[name].defaultId && keyOf(name, env));
+  const hasToken = firstSet(env, [GATEWAY_TOKEN]) && firstSet(env, ["ANTHROPIC_BASE_URL"]);
+  const provider = hasToken
+    ? "anthropic"
+    : NAMES.find((name) => PROVIDERS[name].defaultId && keyOf(name, env));
   return provider && `${provider}/${PROVIDERS[provider].defaultId}`;
 }
 
@@ -75,17 +102,25 @@ export function providerOf(name = ""): Provider | undefined {
   return NAMES.find((known) => name.trim().toLowerCase().startsWith(`${known}/`));
 }
 
-interface Choice {
+export interface Choice {
   model?: string;
   worker_model?: string;
   review_model?: string;
+  try_model?: string[];
   base_url?: string;
 }
 
-/** Beside a server of the user's own, `base_url` is that server's, and gets no vendor's key. */
+/**
+ * Beside a server of the user's own, `base_url` is that server's, and gets no vendor's key. Nor
+ * does a cloud share it with another provider: it is then for the provider of `model`.
+ */
 export function baseUrlFor(name: string, choice: Choice): string | undefined {
-  const used = [name, choice.model, choice.worker_model, choice.review_model].map(providerOf);
-  const owner = (["compatible", "ollama"] as const).find((own) => used.includes(own));
+  const { model, worker_model, review_model, try_model = [] } = choice;
+  const used = [name, model, worker_model, review_model, ...try_model].map(providerOf);
+  const hasCloud = used.some((provider) => provider && PROVIDERS[provider].isCloud);
+  const owner =
+    (["compatible", "ollama"] as const).find((own) => used.includes(own)) ??
+    (hasCloud ? providerOf(model) : undefined);
   return owner === undefined || owner === providerOf(name) ? choice.base_url : undefined;
 }
 
@@ -96,38 +131,5 @@ export function keyVariableOf(name: string): string | undefined {
 }
 
 export function keyOf(provider: Provider, env: Environment): string | undefined {
-  return PROVIDERS[provider].keyVariables.map((variable) => env[variable]?.trim()).find(Boolean);
-}
-
-/** What is wrong with the model's key, as far as can be told without sending it. */
-export function keyProblem(name: string, env: Environment): string | undefined {
-  const { provider } = parseModelName(name);
-  const key = keyOf(provider, env);
-  if (key === undefined) {
-    return PROVIDERS[provider].needsKey
-      ? `${name} needs a key. Set ${keyVariableOf(name)}, or choose another model with --model.`
-      : undefined;
-  }
-  return /^[ -~]+$/.test(key)
-    ? undefined
-    : `The key for ${name} holds a line break or a character outside ASCII. Set ${keyVariableOf(name)} again.`;
-}
-
-export function requireKey(name: string, env: Environment): void {
-  const problem = keyProblem(name, env);
-  if (problem) throw new MusterError("input", problem);
-}
-
-/** The URL that the model is called at: the one given, or else its provider's. */
-export function requireBaseUrl(name: string, given: string | undefined): string {
-  const url = given?.trim() || PROVIDERS[parseModelName(name).provider].baseUrl;
-  const parsed = url !== undefined && URL.canParse(url) ? new URL(url) : undefined;
-  if (parsed && /^https?:$/.test(parsed.protocol) && !parsed.username && !parsed.password) {
-    return parsed.href.replace(/\/+$/, "");
-  }
-  throw new MusterError(
-    "input",
-    `${name} needs an http or https base URL, with no user or password in it. ` +
-      "Give one that includes the version, such as --base-url http://127.0.0.1:8080/v1.",
-  );
+  return firstSet(env, PROVIDERS[provider].keyVariables);
 }

@@ -3,86 +3,111 @@ import type {
   LanguageModelV4CallOptions,
   LanguageModelV4StreamPart,
 } from "@ai-sdk/provider";
+import type { Refusable } from "./causes.ts";
+import type { Login } from "./clouds/login.ts";
+import type { Dialect } from "./dialects.ts";
 import { dialectOf, takesEffort } from "./dialects.ts";
 import type { History } from "./history.ts";
 import type { Failure, Model, ModelRequest, ModelResult } from "./model.ts";
+import { Omissions, suspectAttached } from "./omissions.ts";
+import type { Outcome } from "./outcome.ts";
 import { Draft, outcomeOf } from "./outcome.ts";
 import type { Listing } from "./prices.ts";
 import { Prompt, type Recipient } from "./prompt.ts";
+import type { Patience } from "./stream-watch.ts";
+import { PATIENCE, StreamWatch } from "./stream-watch.ts";
 import { NO_USAGE, tokensOf, type Usage } from "./usage.ts";
+import type { Window } from "./window.ts";
+import { estimateTokens } from "./window.ts";
 
-const STALL_MS = 300_000;
 const LONGEST_MESSAGE = 500;
-
-const REFUSES_EFFORT = /reasoning[_. ]?effort|\beffort\b|not support (thinking|reasoning)/i;
-const REFUSES_IMAGES =
-  /support.{0,30}\b(image|vision)|image.{0,40}support|not a multimodal|variant .image_url/i;
 
 interface Options {
   name: string;
   findListing(): Promise<Listing | undefined>;
+  /** Asks a server of the user's own. */
+  askWindow?(): Promise<Window | undefined>;
   /** Kept out of failures' messages. */
-  key?: string;
-  stallMs?: number;
+  secrets?: readonly string[];
+  login?: Login<object>;
+  patience?: Partial<Patience>;
 }
 
 /** A `Model` over one of the AI SDK's. */
 export class SdkModel implements Model {
   readonly name: string;
-  /** Known from the first call on, when the price list has loaded. */
-  contextTokens: number | undefined;
   readonly #model: LanguageModelV4;
   readonly #options: Options;
   readonly #recipient: Recipient;
   #prompts = new WeakMap<History, Prompt>();
-  #takesEffort: boolean;
-  #listing: Promise<Listing | undefined> | undefined;
+  /** Found while the model writes its first reply. */
+  #finding: Promise<void> | undefined;
+  #listing: Listing | undefined;
+  #window: Window | undefined;
 
   constructor(model: LanguageModelV4, options: Options) {
     this.name = options.name;
     this.#model = model;
     this.#options = options;
-    this.#takesEffort = takesEffort(model.modelId);
     this.#recipient = {
       name: options.name,
       id: model.modelId,
       dialect: dialectOf(model.provider),
       specification: model.specificationVersion,
-      seesImages: true,
+      omissions: new Omissions({ effort: !takesEffort(model.modelId) }),
     };
   }
 
+  /** Known from the first call on. */
+  get contextTokens(): number | undefined {
+    return this.#window?.tokens ?? this.#listing?.contextTokens;
+  }
+
+  /** A request that is turned down for a part that it can do without goes again at once. */
   async call(request: ModelRequest): Promise<ModelResult> {
-    const sendsEffort = this.#takesEffort && request.effort !== undefined;
-    const sendsImages =
-      this.#recipient.seesImages &&
-      request.history.some((entry) => entry.role === "tool" && entry.image);
-    const result = await this.#send(request);
-    if (!("failure" in result) || tokensOf(result.usage) > 0) return result;
-    // No table can say what an arbitrary server's model takes, so a refusal is remembered.
-    const { message } = result.failure;
-    if (sendsEffort && REFUSES_EFFORT.test(message)) this.#takesEffort = false;
-    else if (sendsImages && REFUSES_IMAGES.test(message)) this.#leaveOutImages();
-    else return result;
-    return this.call(request);
+    const notices: string[] = [];
+    for (;;) {
+      const form = this.#formOf(request);
+      const result = await this.#send(request);
+      if ("reply" in result) return { ...result, ...(notices.length > 0 && { notices }) };
+      const { refused: named, windowTokens, ...failure } = result.failure;
+      const refused = named ?? suspectAttached(failure, request);
+      if (windowTokens !== undefined && windowTokens < (this.contextTokens ?? Infinity))
+        this.#window = { ...this.#window, tokens: windowTokens };
+      // Agents share a model, so another's refusal may have been dealt with meanwhile.
+      if (refused && form === this.#formOf(request))
+        notices.push(...this.#omit(refused, failure, request));
+      const mayGetThrough = (refused || windowTokens) && form !== this.#formOf(request);
+      if (!mayGetThrough || tokensOf(result.usage) > 0) {
+        return { failure: this.#forPerson(failure), usage: result.usage };
+      }
+    }
   }
 
-  #leaveOutImages(): void {
-    this.#recipient.seesImages = false;
+  /** Changes when the same request would be sent in another way. */
+  #formOf(request: ModelRequest): string {
+    return `${this.#recipient.omissions.count} ${this.#settingsOf(request).maxOutputTokens}`;
+  }
+
+  #omit(refused: Refusable, failure: Failure, request: ModelRequest): string[] {
+    const what = this.#recipient.omissions.add(refused, failure.message, request);
     this.#prompts = new WeakMap();
+    const { message } = this.#forPerson(failure);
+    return what ? [`${this.name} refused ${what}, so the agent goes on without. ${message}`] : [];
   }
 
-  async #send(request: ModelRequest): Promise<ModelResult> {
+  async #send(request: ModelRequest): Promise<Outcome & { usage: Usage }> {
     const { signal, onText, history } = request;
+    const refusal = await this.#options.login?.renew(signal);
+    if (refusal) return { failure: this.#forPerson(refusal), usage: NO_USAGE };
     const options = this.#callOptions(request);
     const draft = new Draft(history.length);
     try {
       await readStream(this.#model, options, {
         signal,
-        stallMs: this.#options.stallMs ?? STALL_MS,
+        patience: { ...PATIENCE, ...this.#options.patience },
         onEvent: (event) => {
-          // The price list loads while the model writes.
-          this.#listing ??= this.#options.findListing().catch(() => undefined);
+          this.#finding ??= this.#find();
           draft.add(event);
           if (event.type === "text-delta" && event.delta) onText?.(event.delta);
         },
@@ -91,48 +116,82 @@ export class SdkModel implements Model {
       signal.throwIfAborted();
       draft.errors.push(error);
     }
-    const outcome = outcomeOf(draft, this.#recipient);
-    const usage = await this.#usageOf(draft);
-    return "reply" in outcome
-      ? { reply: outcome.reply, usage }
-      : { failure: this.#forPerson(outcome.failure), usage };
+    await this.#finding;
+    const cut = draft.errors.length === 0 ? this.#silentOverflow(request, draft) : undefined;
+    // A server that failed may be started again, with another window.
+    if (cut || draft.errors.length > 0) this.#finding = undefined;
+    const outcome = cut ?? outcomeOf(draft, this.#recipient, request);
+    return { ...outcome, usage: this.#usageOf(draft) };
+  }
+
+  async #find(): Promise<void> {
+    const { findListing, askWindow } = this.#options;
+    const [listing, window] = await Promise.all([
+      findListing().catch(() => undefined),
+      askWindow?.(),
+    ]);
+    this.#listing = listing;
+    this.#window = window ?? this.#window;
+  }
+
+  /** A reply to a prompt that was cut is a reply to something else, and is not kept. */
+  #silentOverflow(request: ModelRequest, draft: Draft): Outcome | undefined {
+    if (!this.#window?.cutsInSilence) return undefined;
+    const { tokens } = this.#window;
+    // It counts what is left: a full window, or less where it dropped whole messages.
+    const { input = 0, cacheRead = 0 } = draft.tokens ?? {};
+    if (Math.max(input + cacheRead, estimateTokens(request)) < tokens) return undefined;
+    const message =
+      `Ollama cut the prompt to its window of ${tokens} tokens. ` +
+      "Start it with OLLAMA_CONTEXT_LENGTH=65536.";
+    return { failure: { kind: "overflow", message } };
+  }
+
+  #settingsOf({ conversation, effort }: ModelRequest): ReturnType<Dialect["settings"]> {
+    const { dialect, id, omissions } = this.#recipient;
+    const windowTokens = this.contextTokens;
+    return dialect.settings({
+      id,
+      conversation,
+      effort: omissions.effort ? undefined : effort,
+      windowTokens,
+    });
   }
 
   #callOptions(request: ModelRequest): LanguageModelV4CallOptions {
-    const { conversation, system, history, tools } = request;
-    const { dialect, id } = this.#recipient;
-    const effort = this.#takesEffort ? request.effort : undefined;
+    const { system, history } = request;
     const prompt = this.#prompts.get(history) ?? new Prompt(history, this.#recipient);
     this.#prompts.set(history, prompt);
+    const tools = this.#recipient.omissions.toolsOf(request);
     return {
-      ...dialect.settings({ id, conversation, effort }),
+      ...this.#settingsOf(request),
       prompt: prompt.messages(system),
       tools: tools.map(({ input, ...tool }) => ({ type: "function", ...tool, inputSchema: input })),
     };
   }
 
-  async #usageOf({ tokens, ending }: Draft): Promise<Usage> {
-    const listing = await this.#listing;
-    this.contextTokens = listing?.contextTokens;
+  #usageOf({ tokens, ending }: Draft): Usage {
     if (!tokens) return NO_USAGE;
     const billed = ending?.providerMetadata?.openrouter?.usage as { cost?: number } | undefined;
-    return { ...tokens, usd: billed?.cost ?? listing?.usd(tokens) ?? null };
+    return { ...tokens, usd: billed?.cost ?? this.#listing?.usd(tokens) ?? null };
   }
 
   #forPerson(failure: Failure): Failure {
-    const { key } = this.#options;
+    const { secrets = [], login } = this.#options;
     // A local server's key can be a word such as "none", which is no secret.
-    const safe =
-      key && key.length >= 8 ? failure.message.replaceAll(key, "[key]") : failure.message;
+    const safe = [...secrets, ...(login?.secrets ?? [])]
+      .filter((secret) => secret.length >= 8)
+      .reduce((text, secret) => text.replaceAll(secret, "[key]"), failure.message);
     const line = safe.replace(/[\s\p{Cc}]+/gu, " ").trim();
     const message = line.length > LONGEST_MESSAGE ? `${line.slice(0, LONGEST_MESSAGE)}…` : line;
-    return { ...failure, message };
+    const advice = failure.kind === "auth" ? login?.drop() : undefined;
+    return { ...failure, message: advice ? `${message} ${advice}` : message };
   }
 }
 
 interface Listener {
   signal: AbortSignal;
-  stallMs: number;
+  patience: Patience;
   onEvent(event: LanguageModelV4StreamPart): void;
 }
 
@@ -140,27 +199,23 @@ interface Listener {
 async function readStream(
   model: Pick<LanguageModelV4, "doStream">,
   options: LanguageModelV4CallOptions,
-  { signal, stallMs, onEvent }: Listener,
+  { signal, patience, onEvent }: Listener,
 ): Promise<void> {
   signal.throwIfAborted();
-  const request = new AbortController();
-  const abort = (): void => request.abort(signal.reason);
-  const stall = setTimeout(
-    () => request.abort(new Error(`The model sent nothing for ${stallMs / 1000} s.`)),
-    stallMs,
-  );
+  const watch = new StreamWatch(patience);
+  const abort = (): void => watch.abort(signal.reason);
   // A model that a library's user supplies need not heed its signal.
   const aborted = new Promise<never>((_, reject) => {
-    request.signal.addEventListener("abort", () => reject(request.signal.reason));
+    watch.signal.addEventListener("abort", () => reject(watch.signal.reason));
   });
 
   async function read(): Promise<void> {
     // Raw chunks are signs of life, even those that add nothing to the reply.
-    const live = { abortSignal: request.signal, includeRawChunks: true };
+    const live = { abortSignal: watch.signal, includeRawChunks: true };
     const { stream } = await model.doStream({ ...options, ...live });
     for await (const event of stream) {
-      request.signal.throwIfAborted();
-      stall.refresh();
+      watch.signal.throwIfAborted();
+      watch.noteEvent();
       onEvent(event);
     }
   }
@@ -169,7 +224,7 @@ async function readStream(
   try {
     await Promise.race([aborted, read()]);
   } finally {
-    clearTimeout(stall);
+    watch.end();
     signal.removeEventListener("abort", abort);
   }
 }

@@ -3,6 +3,7 @@ import { MusterError } from "../errors.ts";
 import { answerDecision, closedError } from "../rules/answers.ts";
 import { closeLoneDecision } from "../rules/decisions.ts";
 import { modeOf, parseMode, setMode } from "../rules/mode.ts";
+import { endSettledRuns } from "../supervisor/settled.ts";
 import { decisionView } from "../views/run-view.ts";
 import { detach, name, operation, written } from "./context.ts";
 import { requirePriceOfPick } from "./models.ts";
@@ -12,6 +13,7 @@ export const inbox = operation(
   z.object({ all: z.boolean().default(false) }),
   async (context, { all }) => {
     const checkout = all ? undefined : await context.checkout();
+    await endSettledRuns(context.engine, { checkout }, context.signal);
     const open = await context.engine.store.read((reader) => reader.openDecisions({ checkout }));
     return open.map(decisionView);
   },

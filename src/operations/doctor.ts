@@ -4,21 +4,15 @@ import { promisify } from "node:util";
 import { installedAgents, requireInstalled } from "../agent/outside/acp/presets.ts";
 import type { Environment } from "../environment.ts";
 import { codeOf, messageOf } from "../errors.ts";
+import { forgeOf, wordForge } from "../forge/forges.ts";
 import {
   faultOfFolder,
   faultOfOpenFiles,
   faultOfTempFolder,
   freeBytes,
 } from "../machine-faults.ts";
-import {
-  baseUrlFor,
-  DEFAULT_KEY_VARIABLES,
-  defaultModel,
-  keyOf,
-  parseModelName,
-  requireBaseUrl,
-  requireKey,
-} from "../model/providers.ts";
+import { connectModel } from "../model/connect.ts";
+import { baseUrlFor, DEFAULT_KEY_VARIABLES, defaultModel } from "../model/providers.ts";
 import { needsModel, outsideAgentsOf, PRESET_NAMES } from "../settings/agent-names.ts";
 import { homeOf, storeFileOf } from "../settings/home.ts";
 import { loadSettings, mistypedVariables } from "../settings/layers.ts";
@@ -28,12 +22,16 @@ import { FORMAT } from "../store/format.ts";
 import { examineStore, hasStore } from "../store/open.ts";
 import { peek } from "../store/peek.ts";
 import type { Origin, Origins } from "../store/records/origins.ts";
+import type { SkillList } from "../views/api.ts";
 import { wordOrigin, wordSomeLeftOut } from "../views/origins.ts";
 import { type Base, findCheckout, resolveBase, withProject } from "../workspace/checkout.ts";
 import type { Commit } from "../workspace/repository.ts";
 import { chooseChecks } from "./checks.ts";
 import type { Missing, Surroundings } from "./missing-programs.ts";
 import { missingPrograms } from "./missing-programs.ts";
+import { tryModel } from "./model-trial.ts";
+import { describeRoute } from "./models.ts";
+import { listSkills } from "./skills.ts";
 
 export interface Finding {
   name: string;
@@ -50,6 +48,7 @@ export interface Diagnosis {
 type Result = Omit<Finding, "name">;
 type Examine = (name: string, test: () => Result | Promise<Result>) => Promise<void>;
 
+const FORGE_PATIENCE_MS = 5000;
 const MIB = 1024 ** 2;
 const GIB = 1024 ** 3;
 
@@ -57,8 +56,14 @@ const ok = (text: string): Result => ({ status: "ok", text });
 const warn = (text: string): Result => ({ status: "warn", text });
 const fail = (text: string): Result => ({ status: "fail", text });
 
-/** Tests what a run relies on. It creates nothing and calls no model. */
-export async function doctor({ cwd, env }: { cwd: string; env: Environment }): Promise<Diagnosis> {
+interface DoctorInput {
+  cwd: string;
+  env: Environment;
+  given?: Partial<Settings>;
+}
+
+/** Tests what a run relies on. It creates nothing, and sends each model one short request. */
+export async function doctor({ cwd, env, given = {} }: DoctorInput): Promise<Diagnosis> {
   const findings: Finding[] = [];
   const examine: Examine = async (name, test) => {
     try {
@@ -70,7 +75,7 @@ export async function doctor({ cwd, env }: { cwd: string; env: Environment }): P
   // If one of these fails, its own finding says why, and those that need it are left out.
   const checkout = findCheckout(cwd, env);
   const top = await checkout.catch(() => undefined);
-  const loaded = loadSettings({ given: {}, checkout: top ?? cwd, env, cwd });
+  const loaded = loadSettings({ given, checkout: top ?? cwd, env, cwd });
   const settings = await loaded.catch(() => undefined);
 
   await examine("node", () => atLeast("Node", process.versions.node, "20.20"));
@@ -85,7 +90,11 @@ export async function doctor({ cwd, env }: { cwd: string; env: Environment }): P
   if (settings) await examine("sandbox", () => judgeSandbox(settings, env));
   if (settings) await examine("model", () => judgeModels(settings, env));
   if (settings) await examine("agents", () => judgeAgents(settings, env));
+  const found = top && (await listSkills({ checkout: top, env }).catch(() => undefined));
+  if (found && found.skills.length + found.broken.length > 0)
+    await examine("skills", () => judgeSkills(found));
   if (settings && top) {
+    await examine("forge", () => judgeForge(settings, top, env));
     const resolved = resolveBase(top, settings.from, env);
     await examine("base", () => resolved.then(judgeBase));
     const base = await resolved.catch(() => undefined);
@@ -161,22 +170,32 @@ async function judgeSandbox(settings: Settings, env: Environment): Promise<Resul
   return notice === undefined ? ok(SANDBOX_NAME) : warn(notice);
 }
 
-function judgeModels(settings: Settings, env: Environment): Result {
+async function judgeModels(settings: Settings, env: Environment): Promise<Result> {
   if (!needsModel(settings)) return ok("none is needed, since other agents do the work");
   const model = settings.model ?? defaultModel(env);
   if (model === undefined) {
     return (installedAgents(env).length > 0 ? warn : fail)(
-      `No model is chosen. Set one of ${DEFAULT_KEY_VARIABLES.join(", ")}, or name a model with MUSTER_MODEL.`,
+      `No model is chosen. Set one of ${DEFAULT_KEY_VARIABLES.join(", ")}, or name a model with --model.`,
     );
   }
   const names = new Set([model, settings.worker_model ?? model, settings.review_model ?? model]);
-  const described = [...names].map((name) => {
-    requireKey(name, env);
-    requireBaseUrl(name, baseUrlFor(name, settings));
-    const hasKey = keyOf(parseModelName(name).provider, env) !== undefined;
-    return `${name} (${hasKey ? "its key is set, and was not tried" : "with no key"})`;
-  });
-  return ok(described.join(", "));
+  const results = await Promise.all(
+    [...names].map((name) => judgeModel(name, { ...settings, model }, env)),
+  );
+  const statuses = new Set(results.map(({ status }) => status));
+  const worst = statuses.has("fail") ? fail : statuses.has("warn") ? warn : ok;
+  return worst(results.map(({ text }) => text).join("\n"));
+}
+
+async function judgeModel(name: string, settings: Settings, env: Environment): Promise<Result> {
+  try {
+    const route = await describeRoute(name, settings, env);
+    const model = await connectModel({ name, baseUrl: baseUrlFor(name, settings), env });
+    const { status, text } = await tryModel(model);
+    return { status, text: `${route}\n${text}` };
+  } catch (error) {
+    return fail(messageOf(error));
+  }
 }
 
 function judgeAgents(settings: Settings, env: Environment): Result {
@@ -185,6 +204,26 @@ function judgeAgents(settings: Settings, env: Environment): Result {
   return found.length > 0
     ? ok(`${found.join(", ")} (on the PATH, and not started)`)
     : ok(`only the built-in one: none of ${PRESET_NAMES.join(", ")} was found`);
+}
+
+/** Only a run with `pr` needs a forge, so only that setting makes a fault here a failure. */
+async function judgeForge(settings: Settings, checkout: string, env: Environment): Promise<Result> {
+  const runner = { checkout, env, hurry: AbortSignal.timeout(FORGE_PATIENCE_MS) };
+  let forge: string | undefined;
+  try {
+    forge = await wordForge(runner, settings);
+    if (forge === undefined && !settings.pr) return ok("none, which only pull requests need");
+    const login = await (await forgeOf(runner, settings)).requireLogin();
+    return ok(`${forge}, where ${login ?? "the token"} may open pull requests`);
+  } catch (error) {
+    const text = [forge, messageOf(error)].filter(Boolean).join("\n");
+    return settings.pr ? fail(text) : warn(`${text}\nOnly --pr, --issue and backlog need it.`);
+  }
+}
+
+function judgeSkills({ skills, broken }: SkillList): Result {
+  if (broken.length > 0) return warn(broken.map(({ fault }) => fault).join("\n"));
+  return ok(`${skills.length} with the commands, which \`muster skills\` lists`);
 }
 
 function judgeBase({ commit, leftOut }: Base): Result {

@@ -2,9 +2,10 @@ import * as z from "zod";
 import { Changes } from "../store/changes.ts";
 import type { RunEvent } from "../store/records/event.ts";
 import type { Run } from "../store/records/run.ts";
+import { endSettledRuns } from "../supervisor/settled.ts";
 import type { Following } from "../views/api.ts";
 import { runSummary } from "../views/run-view.ts";
-import type { RunStatus } from "../views/views.ts";
+import type { RunStatus, RunView } from "../views/views.ts";
 import { type Context, name, operation } from "./context.ts";
 import { findRun, findTarget, viewOf } from "./targets.ts";
 
@@ -19,18 +20,19 @@ export const wait = operation(
   z.object({ run: name.optional() }),
   async (context, input, following: Following = {}) => {
     const run = await findRun(context, input.run);
-    const { onEvent, onChange, after = run.lastEvent } = following;
+    const { onEvent, onChange, onFetch, after = run.lastEvent } = following;
+    const view = (): Promise<RunView> => viewOf(context, run.id, context.signal, onFetch);
     const { clock } = context.engine;
     let nextViewAt = 0;
     for await (const events of pages(context, run.id, { ...following, after })) {
       if (onEvent) events.forEach((event) => void onEvent(event));
       const startedAt = clock.steadyNow();
       if (!onChange || startedAt < nextViewAt) continue;
-      onChange(await viewOf(context, run.id));
+      onChange(await view());
       // Drawing a large plan takes at most a twentieth of the time.
       nextViewAt = startedAt + 20 * (clock.steadyNow() - startedAt);
     }
-    return viewOf(context, run.id);
+    return view();
   },
 );
 
@@ -67,6 +69,7 @@ async function* pages(context: Context, run: string, paging: Paging): AsyncItera
       yield events;
       if (events.length === PAGE) continue;
       if (paging.once || (!isServedHere && !goesOn(status, paging))) return;
+      if (status === "waiting") await endSettledRuns(context.engine, { run }, signal);
       await mayBeOver.next(LEAST_GAP_MS, signal);
       await any.next(status === "waiting" ? WAITING_POLL_MS : POLL_MS, signal);
     }

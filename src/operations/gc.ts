@@ -10,7 +10,7 @@ import { noteTrouble } from "../rules/waits.ts";
 import { durationMs } from "../settings/duration.ts";
 import { codeCacheOf } from "../settings/home.ts";
 import type { Run } from "../store/records/run.ts";
-import { cleanCopyName, hasLanded, ROOT, type Task, trialCopyName } from "../store/records/task.ts";
+import { copyNamesOf, hasLanded, ROOT, type Task } from "../store/records/task.ts";
 import type { Freed } from "../views/api.ts";
 import type { SizedFile } from "../workspace/disk.ts";
 import {
@@ -121,15 +121,15 @@ async function removeCopies({ engine, signal }: Context, run: Run): Promise<void
   const repository = await engine.repository(run, signal);
   for (const task of await engine.store.read((reader) => reader.tasks(run.id))) {
     if (task.files === null || task.stage.kind !== "ended") continue;
-    for (let number = 0; number <= task.cleanCopy.number; number++)
-      await repository.copy(cleanCopyName(task, number)).remove();
-    await repository.copy(trialCopyName(task)).remove();
+    for (const name of copyNamesOf(task)) await repository.copy(name).remove();
     const hasMoved = (task.lease.home ?? engine.process.home) !== engine.process.home;
     if (!hasMoved && !(await isSaved(repository, task))) continue;
     const isStillEnded = await engine.store.write(run.id, async (tx) => {
       const latest = await tx.task(task.id);
-      if (latest.endedAt === task.endedAt) loseWorkspace(latest);
-      return latest.endedAt === task.endedAt;
+      const isSame = latest.endedAt === task.endedAt && latest.lease.number === task.lease.number;
+      if (!isSame || (await engine.presence.isAlive(tx, latest.lease.holder))) return false;
+      loseWorkspace(latest);
+      return true;
     });
     if (isStillEnded) await repository.copy(`work/${task.id}`).remove();
   }
@@ -138,8 +138,12 @@ async function removeCopies({ engine, signal }: Context, run: Run): Promise<void
 /** Work is never deleted before it is on a ref, not even what a person added to a workspace. */
 async function isSaved(repository: RunRepository, task: Task): Promise<boolean> {
   const copy = repository.copy(`work/${task.id}`);
-  if (hasLanded(task) || task.readOnly || task.files?.workspace !== "ready") return true;
   if (!(await copy.exists())) return true;
+  if (task.visit !== undefined) {
+    const edits = await copy.edits().catch(() => undefined);
+    if (edits === undefined || edits.from !== edits.to) return false;
+  }
+  if (hasLanded(task) || task.readOnly || task.files?.workspace !== "ready") return true;
   const tree = await copy.peek().catch(() => undefined);
   return tree === (await repository.treeOf(task.files.snapshot));
 }

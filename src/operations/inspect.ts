@@ -2,16 +2,21 @@ import * as z from "zod";
 import { currentWork } from "../agent/workspace.ts";
 import { wordUnsaved } from "../rules/files.ts";
 import type { Run } from "../store/records/run.ts";
-import { endingOf, hasLanded, type Task } from "../store/records/task.ts";
+import { standingTaskId, topLineOf } from "../store/records/run.ts";
+import { doesWholeAsk, hasLanded, hasPassed, type Task } from "../store/records/task.ts";
+import { endSettledRuns } from "../supervisor/settled.ts";
+import type { Diff } from "../views/api.ts";
 import { decisionView, runSummary } from "../views/run-view.ts";
 import type { Board, RunSummary, WorkerView } from "../views/views.ts";
 import { wordHistory } from "../workspace/landing/history.ts";
 import type { Commit, RunRepository, Treeish } from "../workspace/repository.ts";
 import { type Context, name, operation } from "./context.ts";
-import { findRun, findTarget, viewOf } from "./targets.ts";
+import { wordEdits } from "./path.ts";
+import { wordNoChanges } from "./question.ts";
+import { findRunOrTry, findTarget, standingTask, viewOf } from "./targets.ts";
 
 export const status = operation(z.object({ run: name.optional() }), async (context, input) =>
-  viewOf(context, (await findRun(context, input.run)).id),
+  viewOf(context, (await findRunOrTry(context, input.run)).run.id),
 );
 
 export const board = operation(
@@ -19,9 +24,10 @@ export const board = operation(
   async (context, { all, limit }): Promise<Board> => {
     const checkout = all ? undefined : await context.checkout();
     const { store, presence } = context.engine;
+    await endSettledRuns(context.engine, { checkout }, context.signal);
     return store.read(async (reader) => {
       const runs: RunSummary[] = [];
-      for (const run of await reader.runs(checkout ?? null, limit))
+      for (const run of await reader.listedRuns(checkout ?? null, limit))
         runs.push(await runSummary(reader, presence, run));
       const workers: WorkerView[] = [];
       for (const machine of await reader.machines()) {
@@ -40,23 +46,37 @@ export const board = operation(
   },
 );
 
-export const diff = operation(z.object({ target: name.optional() }), async (context, input) => {
-  const { run, task } = await findTarget(context, input.target);
-  const repository = run.remote?.isCleared
-    ? await (await (await import("./remote-runs.ts")).broughtIn(context, run)).repository()
-    : await context.engine.repository(run, context.signal);
-  const { from, tree, unsaved } = await rangeOf(repository, run, task);
-  const [bytes, size] = await Promise.all([
-    repository.patch(from, tree),
-    repository.diffSize(from, tree),
-  ]);
-  const notice = unsaved ? wordUnsaved(unsaved) : await wordLanding(context, run, task);
-  return { patch: new TextDecoder().decode(bytes), bytes, size, notice };
-});
+export const diff = operation(
+  z.object({
+    target: name.optional(),
+    stat: z.boolean().default(false),
+    columns: z.int().min(20).max(10_000).default(80),
+  }),
+  async (context, input): Promise<Diff> => {
+    const { run, task: named } = await findTarget(context, input.target);
+    const task = named.parent === null ? await standingTask(context, run) : named;
+    const repository = run.remote?.isCleared
+      ? await (await (await import("./remote-runs.ts")).broughtIn(context, run)).repository()
+      : await context.engine.repository(run, context.signal);
+    const { from, tree, unsaved } = await rangeOf(repository, run, task);
+    const [bytes, size, stat] = await Promise.all([
+      repository.patch(from, tree),
+      repository.diffSize(from, tree),
+      input.stat ? repository.diffStat(from, tree, input.columns) : undefined,
+    ]);
+    const notices = [
+      unsaved ? wordUnsaved(unsaved) : await wordLanding(context, run, task),
+      ...(hasLanded(task) ? await wordEdits(context, run) : []),
+    ];
+    const notice = notices.filter(Boolean).join("\n") || undefined;
+    return { patch: new TextDecoder().decode(bytes), bytes, size, stat, notice };
+  },
+);
 
 /** A run's diff is from its base, so it does not show how that differs from the person's branch. */
 async function wordLanding(context: Context, run: Run, task: Task): Promise<string | undefined> {
-  if (task.parent !== null || run.published === null) return undefined;
+  if (run.isQuestion) return wordNoChanges(run);
+  if (task.id !== standingTaskId(run) || run.published === null) return undefined;
   // A fleet's run may have started on another machine.
   if (run.remote !== undefined) return undefined;
   const history = await context.engine.checkout.historyOf(run, run.published);
@@ -69,10 +89,12 @@ async function rangeOf(
   run: Run,
   task: Task,
 ): Promise<{ from: Commit; tree: Treeish; unsaved?: string }> {
+  if (run.isQuestion) return { from: run.base, tree: run.base };
   const { files, landing } = task;
-  const isRoot = task.parent === null;
-  if (isRoot && endingOf(task)?.status === "done") return { from: run.base, tree: run.line };
+  const { base, line } = topLineOf(run, task);
+  const isWhole = doesWholeAsk(task);
+  if (isWhole && hasPassed(task)) return { from: base, tree: line };
   if (files === null || hasLanded(task))
-    return { from: landing?.onto ?? run.base, tree: landing?.commit ?? run.base };
-  return { from: isRoot ? run.base : files.base, ...(await currentWork(repository, task)) };
+    return { from: landing?.onto ?? base, tree: landing?.commit ?? base };
+  return { from: isWhole ? base : files.base, ...(await currentWork(repository, task)) };
 }

@@ -2,25 +2,22 @@ import { installedAgents, presetOf, requireInstalled } from "../agent/outside/ac
 import { programOf } from "../agent/outside/pane/programs.ts";
 import type { Environment } from "../environment.ts";
 import { MusterError } from "../errors.ts";
-import {
-  baseUrlFor,
-  DEFAULT_KEY_VARIABLES,
-  parseModelName,
-  requireBaseUrl,
-  requireKey,
-} from "../model/providers.ts";
+import { type Gateways, gatewaysOf } from "../model/addresses.ts";
+import { baseUrlFor, DEFAULT_KEY_VARIABLES, parseModelName } from "../model/providers.ts";
+import { requireUrl, routeOf } from "../model/route.ts";
 import type { AgentDefinition } from "../project/definitions.ts";
 import { definitionsOf, GENERAL } from "../project/definitions.ts";
 import { isOutside, needsModel, outsideAgentsOf, PRESET_NAMES } from "../settings/agent-names.ts";
 import type { Settings } from "../settings/settings.ts";
+import { modelsOfTries, settingsInUse } from "../settings/tries.ts";
 import type { Instructions, Run } from "../store/records/run.ts";
 import type { TaskSpec } from "../store/records/task.ts";
 import type { Context } from "./context.ts";
 
 export function requireAgents(instructions: Pick<Instructions, "settings" | "definitions">): void {
   const known = definitionsOf(instructions).map(({ name }) => name);
-  const { agent, review_agent } = instructions.settings;
-  const unknown = [agent, review_agent].find(
+  const { agent, review_agent, try_agent = [] } = instructions.settings;
+  const unknown = [agent, review_agent, ...try_agent].find(
     (name) => name !== undefined && !known.includes(name) && !isOutside(name),
   );
   if (unknown === undefined) return;
@@ -37,7 +34,7 @@ export async function requireModels(
   instructions: Instructions,
   plan: readonly TaskSpec[] = [],
 ): Promise<void> {
-  const { model, worker_model, review_model } = instructions.settings;
+  const { model } = instructions.settings;
   requireAgents(instructions);
   if (instructions.settings.serial_checks && instructions.settings.remote !== undefined) {
     throw new MusterError(
@@ -45,25 +42,71 @@ export async function requireModels(
       "--serial-checks cannot be kept across machines. Leave it out, or use --jobs 1.",
     );
   }
-  for (const name of outsideAgentsOf(instructions.settings))
+  const inUse = settingsInUse(instructions.settings);
+  for (const name of new Set(inUse.flatMap(outsideAgentsOf)))
     requireOutside(name, env, instructions.settings);
-  if (!needsModel(instructions.settings)) return;
+  if (!inUse.some(needsModel)) return;
   if (model === undefined) throw new MusterError("input", waysToChoose(env));
   const modelsWith = (definitions: readonly AgentDefinition[]): string[] =>
-    [model, worker_model, review_model, ...definitions.map((definition) => definition.model)]
-      .filter((name): name is string => name !== undefined && name !== "pick")
-      .map((name) => instructions.pickedModels[name] ?? name);
-  const { agent = GENERAL.name, review_agent } = instructions.settings;
-  const named = new Set([agent, review_agent, ...plan.map((task) => task.agent)]);
+    modelsOf({ ...instructions, definitions });
+  const { agent = GENERAL.name, review_agent, try_agent = [] } = instructions.settings;
+  const named = new Set([agent, review_agent, ...try_agent, ...plan.map((task) => task.agent)]);
   for (const name of modelsWith(instructions.definitions.filter((each) => named.has(each.name)))) {
-    if (name === ownModel) continue;
-    // The machines of a fleet use their own keys.
-    if (instructions.settings.remote === undefined) requireKey(name, env);
-    requireBaseUrl(name, baseUrlFor(name, instructions.settings));
+    if (name !== ownModel) await requireRoute(name, instructions, env);
   }
   // A worker may delegate to any definition.
   const picked = Object.values(instructions.pickedModels);
   await requirePrices(instructions, [...modelsWith(instructions.definitions), ...picked]);
+}
+
+function modelsOf({
+  settings,
+  definitions,
+  pickedModels,
+}: Pick<Instructions, "settings" | "pickedModels"> & {
+  definitions: readonly AgentDefinition[];
+}): string[] {
+  const { model, worker_model, review_model } = settings;
+  const defined = definitions.map((definition) => definition.model);
+  return [model, worker_model, review_model, ...modelsOfTries(settings), ...defined]
+    .filter((name): name is string => name !== undefined && name !== "pick")
+    .map((name) => pickedModels[name] ?? name);
+}
+
+async function requireRoute(
+  name: string,
+  { settings, gateways }: Instructions,
+  env: Environment,
+): Promise<void> {
+  const baseUrl = baseUrlFor(name, settings);
+  if (settings.remote === undefined) await routeOf({ name, baseUrl, env, gateways });
+  // The machines of a fleet have their own keys, logins and addresses, but for this provider's.
+  else if (parseModelName(name).provider === "compatible") requireUrl(name, baseUrl);
+}
+
+/** A model's name, with where and how it would be called. Throws if it could not be. */
+export async function describeRoute(
+  name: string,
+  settings: Settings,
+  env: Environment,
+): Promise<string> {
+  const { baseUrl, isUsual, key, site } = await routeOf({
+    name,
+    baseUrl: baseUrlFor(name, settings),
+    env,
+  });
+  const means = key ? "with its key" : site ? "with your cloud login" : "with no key";
+  return `${name}${isUsual ? "" : ` at ${baseUrl}`} (${means})`;
+}
+
+/** The addresses that this environment gives a run's models, for the run to store. */
+export function gatewaysFor({ env, ownModel }: Context, instructions: Instructions): Gateways {
+  const names = settingsInUse(instructions.settings).some(needsModel) ? modelsOf(instructions) : [];
+  return gatewaysOf(
+    names.filter((name) => name !== ownModel),
+    instructions.settings,
+    env,
+  );
 }
 
 /** A model that a person picks in a decision counts against the budget as any other does. */
@@ -117,6 +160,7 @@ function waysToChoose(env: Environment): string {
     "No model is chosen, and no key is set. Do one of these:",
     `- set one of ${DEFAULT_KEY_VARIABLES.join(", ")}`,
     ...installedAgents(env).map((name) => `- use an agent that is installed: --agent ${name}`),
+    "- use your cloud: --model bedrock/NAME, vertex/NAME or azure/DEPLOYMENT",
     "- use a local model: --model ollama/NAME",
     "- use another server: --model compatible/NAME --base-url URL",
     "- see a run that needs no key: muster demo",

@@ -25,6 +25,8 @@ export function musterOf({ context, track, close }: Opened): Operations {
   return {
     start: method(async () => (await import("./start.ts")).start),
     preview: method(async () => (await import("./start.ts")).preview),
+    backlog: method(async () => (await import("./backlog/backlog.ts")).backlog),
+    previewBacklog: method(async () => (await import("./backlog/backlog.ts")).previewBacklog),
     resume: method(async () => (await import("./steer.ts")).resume, "run"),
     send: method(async () => (await import("./steer.ts")).send, "task"),
     stop: method(async () => (await import("./steer.ts")).stop, "target"),
@@ -33,14 +35,18 @@ export function musterOf({ context, track, close }: Opened): Operations {
     status: method(async () => (await import("./inspect.ts")).status, "run"),
     board: method(async () => (await import("./inspect.ts")).board),
     diff: method(async () => (await import("./inspect.ts")).diff, "target"),
+    path: method(async () => (await import("./path.ts")).path, "task"),
+    discard: method(async () => (await import("./discard.ts")).discard, "run"),
     inbox: method(async () => (await import("./decisions.ts")).inbox),
     answer: method(async () => (await import("./decisions.ts")).answer),
     mode: method(async () => (await import("./decisions.ts")).mode),
     report: method(async () => (await import("./panes.ts")).report),
     watch: method(async () => (await import("./panes.ts")).watch),
+    update: method(async () => (await import("./update.ts")).update, "run"),
     land: method(async () => (await import("./land.ts")).land, "run"),
     verify: method(async () => (await import("./verify.ts")).verify),
     rules: method(async () => (await import("./rules.ts")).rules),
+    skills: method(async () => (await import("./skills.ts")).skills),
     gc: method(async () => (await import("./gc.ts")).gc),
     async *log(input, signal) {
       requireNamedBy("target", input);

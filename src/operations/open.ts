@@ -5,6 +5,7 @@ import { MusterError } from "../errors.ts";
 import { faultBehind } from "../machine-faults.ts";
 import type { LanguageModel } from "../model/language-model.ts";
 import { homeOf } from "../settings/home.ts";
+import { withWholeKeyPaths } from "../shell/hidden-paths.ts";
 import { hasStore, openEmptyStore, openStore } from "../store/open.ts";
 import { createEngine } from "../supervisor/lease.ts";
 import { GitError } from "../workspace/git.ts";
@@ -34,12 +35,13 @@ export interface Opened {
 
 export async function openContext({
   cwd,
-  env,
+  env: given,
   model,
   holder,
   takesJobs,
   isOneCommand,
 }: Opening): Promise<Opened> {
+  const env = withWholeKeyPaths(given, cwd);
   const home = homeOf(env);
   const ownModel = model && (await import("../model/connect.ts")).adoptModel(model);
   let found: Promise<string> | undefined;
@@ -62,7 +64,6 @@ export async function openContext({
     await supervisors.allEnded();
     await engine.openShells.closeAll();
     await engine.channel.close();
-    await engine.mcp.close();
     await notifier.close();
     await store.close();
     await removalsEnded();

@@ -4,10 +4,10 @@ import { mkdir, readFile } from "node:fs/promises";
 import { hostname } from "node:os";
 import { dirname, join } from "node:path";
 import { systemClock } from "../clock.ts";
-import type { CheckoutEffects, Effects, McpServers, Memory, ThisProcess } from "../effects.ts";
+import type { CheckoutEffects, Effects, Memory, ThisProcess } from "../effects.ts";
 import type { Environment } from "../environment.ts";
 import { codeOf } from "../errors.ts";
-import type { McpTools } from "../mcp/client.ts";
+import { TaskServers } from "../mcp/task-servers.ts";
 import type { Model } from "../model/model.ts";
 import { baseUrlFor } from "../model/providers.ts";
 import { remembered } from "../remembered.ts";
@@ -47,15 +47,15 @@ export function realEffects({ store, home, env, ownModel, holder }: Surroundings
     memory: memoryIn(resultCacheOf(home)),
     runCheck: async (copy, check) =>
       (await import("../evidence/runners/runners.ts")).runReadingTests(copy, check),
-    mcp: mcpServers(env),
+    mcp: new TaskServers(env),
     channel,
     openShells: new OpenShells(channel),
     checkQueue: new SerialQueue(),
-    model(name, settings) {
+    model(name, settings, gateways) {
       const baseUrl = baseUrlFor(name, settings);
-      return remembered(models, `${name} ${baseUrl}`, async () => {
+      return remembered(models, JSON.stringify([name, baseUrl, gateways]), async () => {
         if (name === ownModel?.name) return ownModel;
-        return (await import("../model/connect.ts")).connectModel({ name, baseUrl, env });
+        return (await import("../model/connect.ts")).connectModel({ name, baseUrl, env, gateways });
       });
     },
     async outsideAgent(name) {
@@ -69,16 +69,20 @@ export function realEffects({ store, home, env, ownModel, holder }: Surroundings
       const options = { directory: folderOf(run), cacheDirectory: setupCacheOf(home), env };
       return (await remembered(repositories, run.id, () => openRepository(run, options)))(hurry);
     },
-    forge: async ({ checkout }, hurry) =>
-      (await import("../forge/forges.ts")).forgeOf({ checkout, env, hurry }),
+    forge: async ({ checkout }, settings, hurry) =>
+      (await import("../forge/forges.ts")).forgeOf({ checkout, env, hurry }, settings),
     raiseFence: async (run, fence) =>
       (await import("../workspace/fence.ts")).raiseFence(folderOf(run), fence),
-    shells: async (run, { sandbox, allow_path: writable, pass_env: passEnv }, folder) =>
-      (await import("../shell/bash-shell.ts")).createShells({
-        env,
-        passEnv,
-        bounds: { ...boundsOf(run, home, folder), sandbox, writable },
-      }),
+    async shells(run, { sandbox, allow_path: writable, pass_env: passEnv, pr }, folder) {
+      // Any other run may need those logins to install, and hears nobody but its person.
+      const meetsForge = pr || run.pr !== null || run.issue !== undefined;
+      const logins =
+        meetsForge && sandbox !== "off"
+          ? await (await import("../workspace/git-logins.ts")).gitLoginsOf(run.checkout, env)
+          : undefined;
+      const bounds = { ...boundsOf(run, home, folder), sandbox, writable, logins };
+      return (await import("../shell/bash-shell.ts")).createShells({ env, passEnv, bounds });
+    },
   };
 }
 
@@ -174,44 +178,67 @@ function isZombie(pid: number): boolean {
 }
 
 function checkoutEffects(env: Environment): CheckoutEffects {
+  const refs = (branches: readonly string[]): string[] =>
+    branches.map((name) => `refs/heads/${name}`);
   return {
+    requireNotCheckedOut: async ({ checkout }, branches) =>
+      (await import("../workspace/checkout.ts")).requireNotCheckedOut(
+        checkout,
+        refs(branches),
+        env,
+      ),
+    deleteBranches: async ({ checkout }, branches) =>
+      (await import("../workspace/checkout.ts")).deleteRefs(checkout, refs(branches), env),
     push: async ({ checkout }, push, hurry) =>
       (await import("../forge/push.ts")).pushBranch({ checkout, env, hurry }, push),
+    fetch: async ({ checkout }, branch, hurry) =>
+      (await import("../forge/branches.ts")).fetchTip({ checkout, env, hurry }, branch),
+    mergeBaseOf: async ({ checkout }, commits) =>
+      (await import("../forge/branches.ts")).mergeBaseOf(checkout, env, commits),
+    hasCiFiles: async ({ checkout }, commit) =>
+      (await import("../forge/branches.ts")).hasCiFiles(checkout, env, commit),
     whileLanding: async ({ checkout }, signal, work) =>
       (await import("../workspace/land.ts")).whileLanding({ checkout, env, signal }, work),
-    historyOf: async ({ checkout, base }, tip) =>
-      (await import("../workspace/landing/history.ts")).historyIn(checkout, env, { tip, base }),
+    historyOf: async ({ checkout, base, earlierBases }, tip) =>
+      (await import("../workspace/landing/history.ts")).historyIn(checkout, env, {
+        tip,
+        base,
+        earlierBases,
+      }),
+    branchWithWork: async (run) =>
+      (await import("../workspace/landing/history.ts")).branchWithWork(run.checkout, env, {
+        id: run.id,
+        branch: branchOf(run),
+        firstBase: run.earlierBases?.[0] ?? run.base,
+      }),
     skippedHooks: async ({ checkout }) =>
       (await import("../workspace/landing/hooks.ts")).skippedHooks(checkout, env),
-    async planLanding(run, message) {
+    logOf: async ({ checkout, base, earlierBases = [] }, { head, tip }) =>
+      (await import("../workspace/landing/log.ts")).readLog(checkout, env, {
+        head,
+        tip,
+        bases: [base, ...earlierBases],
+      }),
+    commitAsPerson: async ({ checkout }, commit) =>
+      (await import("../workspace/landing/own-commit.ts")).commitAsPerson(checkout, env, commit),
+    afterOwnCommit: async ({ checkout }) =>
+      (await import("../workspace/landing/own-commit.ts")).afterOwnCommit(checkout, env),
+    overlapOf: async ({ checkout }, ends) =>
+      (await import("../workspace/landing/overlap.ts")).readOverlap(checkout, env, ends),
+    async planLanding(run, how) {
       const { planLanding } = await import("../workspace/land.ts");
       return planLanding({
         checkout: run.checkout,
         env,
         branch: branchOf(run),
         base: run.base,
-        message,
+        earlierBases: run.earlierBases,
+        ...how,
       });
     },
     async applyLanding({ checkout, base }, landing) {
       const { applyLanding } = await import("../workspace/land.ts");
       return applyLanding({ checkout, env, landing, base });
-    },
-  };
-}
-
-/** Each file's servers are started once, for the first agent that needs them. */
-export function mcpServers(env: Environment): McpServers {
-  const byFile = new Map<string, Promise<McpTools>>();
-  const connect = async (file: string): Promise<McpTools> =>
-    (await import("../mcp/client.ts")).connectMcp(file, env);
-  return {
-    async tools({ mcp_config: file }) {
-      if (file === undefined) return [];
-      return (await remembered(byFile, file, () => connect(file))).tools;
-    },
-    async close() {
-      await Promise.allSettled([...byFile.values()].map(async (each) => (await each).close()));
     },
   };
 }

@@ -88,12 +88,19 @@ export async function broughtIn(
  * Once for each end of the run, its branch arrives at its origin, and `--land` and `--pr` act. That
  * is recorded last, so the next look at the run repeats what a crash cut off.
  */
-export async function arrive(context: Context, run: Run, hurry: AbortSignal): Promise<void> {
+export async function arrive(
+  context: Context,
+  run: Run,
+  hurry: AbortSignal,
+  onFetch?: () => void,
+): Promise<void> {
+  if (run.discard !== undefined) return;
   const { store, presence } = context.engine;
   const root =
     atOrigin(context, run) && (await store.read((reader) => reader.findTask(run.id, ROOT)));
   const endedAt = root?.endedAt;
   if (!root || !endedAt || endedAt === run.remote?.arrivedFor) return;
+  onFetch?.();
   try {
     const here = await broughtIn(context, run, hurry);
     await presence.during(async () => {

@@ -1,39 +1,56 @@
+import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
 import { MusterError } from "../errors.ts";
 import { faultOfTempFolder, throwFault } from "../machine-faults.ts";
 import { EFFORTS } from "../model/model.ts";
+import { attach } from "../rules/attachments.ts";
 import { instruct } from "../rules/messages.ts";
-import { changedSettings, resumeRun } from "../rules/resume.ts";
+import { changedSettings, resumeRun, resumesFollowing } from "../rules/resume.ts";
 import { close } from "../rules/stages.ts";
+import { joinEdits } from "../rules/visits.ts";
 import { SETTING_FLAGS } from "../settings/flags.ts";
+import { requireFollowingFits } from "../settings/following.ts";
 import { settingsFromValues } from "../settings/layers.ts";
 import type { Settings } from "../settings/settings.ts";
 import { sandboxNotice } from "../shell/sandbox.ts";
 import type { Run } from "../store/records/run.ts";
+import { standingTaskId } from "../store/records/run.ts";
 import { hasLanded, ROOT } from "../store/records/task.ts";
 import { advance as advanceTask, finishClosing, heedingStops } from "../supervisor/advance.ts";
+import { findEdits } from "../supervisor/visit.ts";
+import { attachables, readAttachments } from "./attached-files.ts";
 import { type Context, detach, givenSettings, name, operation, written } from "./context.ts";
 import { faultOfBase, requireRepository } from "./health.ts";
-import { requireModels } from "./models.ts";
-import { findRun, findTarget, findTask, taskOf, viewOf } from "./targets.ts";
+import { gatewaysFor, requireModels } from "./models.ts";
+import { saveNewerFiles } from "./question.ts";
+import { expandMessage } from "./skills.ts";
+import { findRun, findRunOrTry, findTarget, findTask, viewOf } from "./targets.ts";
 
 export const resume = operation(
   z.object({ run: name.optional(), settings: givenSettings, detach }),
   async (context, input) => {
     const { engine, supervisors } = context;
     const changed = changeableOnResume(settingsFromValues(input.settings, context.cwd));
-    const run = await findRun(context, input.run);
-    if (hasLanded(await taskOf(context, run, ROOT))) return viewOf(context, run.id);
+    const { run, task } = await findRunOrTry(context, input.run);
+    const edits = await findEdits(engine, run, context.signal);
+    const isEdited = edits.some(({ arePersons, paths }) => arePersons && paths.length > 0);
     const instructions = await engine.store.instructionsOf(run);
-    await requireModels(context, {
-      ...instructions,
-      settings: changedSettings(instructions.settings, changed),
-    });
+    const resumed = { ...instructions, settings: changedSettings(instructions.settings, changed) };
+    if (changed.until !== undefined || changed.merge)
+      requireFollowingFits({ ...resumed.settings, pr: resumed.settings.pr || !!run.pr }, changed);
+    const follows = task.id === ROOT && resumesFollowing({ ...instructions, run }, task, changed);
+    if (hasLanded(task) && !isEdited && !follows) return viewOf(context, run.id);
+    await requireModels(context, resumed);
+    const gateways = gatewaysFor(context, resumed);
     const notice = await requireMachine(context, run, instructions.settings);
     await getReady(context, run);
     await supervisors.afterChange(run, input, () =>
       engine.store.write(run.id, async (tx) => {
-        await resumeRun(tx, changed);
+        if (!isDeepStrictEqual(gateways, tx.instructions.gateways ?? {})) {
+          await tx.changeInstructions({ gateways });
+        }
+        await joinEdits(tx, edits);
+        await resumeRun(tx, changed, task.id);
         if (notice !== undefined) tx.log(null, { kind: "notice", text: notice });
       }),
     );
@@ -54,7 +71,7 @@ async function requireMachine(
   return sandboxNotice(settings, env);
 }
 
-async function getReady(context: Context, run: Run): Promise<void> {
+export async function getReady(context: Context, run: Run): Promise<void> {
   await finishClosing(context.engine, run.id, context.signal);
   if (run.remote === undefined) return;
   const { sendFromOrigin } = await import("./remote-runs.ts");
@@ -72,20 +89,41 @@ function changeableOnResume(settings: Partial<Settings>): Partial<Settings> {
 }
 
 export const send = operation(
-  z.object({ task: name, text: written("message"), effort: z.enum(EFFORTS).optional(), detach }),
+  z.object({
+    task: name,
+    text: written("message"),
+    attach: attachables,
+    effort: z.enum(EFFORTS).optional(),
+    detach,
+  }),
   async (context, input) => {
     const { engine, supervisors } = context;
+    const attached = await readAttachments(input.attach, context.cwd);
     const { run, task } = await findTarget(context, input.task);
     const instructions = await engine.store.instructionsOf(run);
     // While a supervisor is alive, it is that one's keys that count.
     if ((await viewOf(context, run.id)).status !== "running")
       await requireModels(context, instructions);
-    const message = { kind: "person", text: input.text, effort: input.effort } as const;
+    const { text, notices } = await expandMessage(input.text, {
+      run,
+      instructions,
+      env: context.env,
+    });
+    const addressee = task.id === ROOT ? standingTaskId(run) : task.id;
+    const message = { kind: "person", text, effort: input.effort } as const;
+    const takeNewerFiles = await saveNewerFiles(context, run, instructions.settings);
     await getReady(context, run);
+    const edits = await findEdits(engine, run, context.signal);
     await supervisors.afterChange(run, input, () =>
-      engine.store.write(run.id, async (tx) => instruct(tx, await tx.task(task.id), message)),
+      engine.store.write(run.id, async (tx) => {
+        for (const notice of notices) tx.log(null, { kind: "notice", text: notice });
+        await joinEdits(tx, edits);
+        await takeNewerFiles?.(tx);
+        await attach(tx, addressee, attached);
+        await instruct(tx, await tx.task(task.id), message);
+      }),
     );
-    return { run: run.id, task: task.id };
+    return { run: run.id, task: addressee };
   },
 );
 

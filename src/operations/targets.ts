@@ -1,8 +1,11 @@
 import { existsSync, realpathSync } from "node:fs";
+import { basename, dirname } from "node:path";
 import { MusterError } from "../errors.ts";
+import { requireNotDiscarded } from "../rules/discard.ts";
 import type { Run } from "../store/records/run.ts";
-import { refsOf } from "../store/records/run.ts";
-import { ROOT, type Task } from "../store/records/task.ts";
+import { refsOf, standingTaskId } from "../store/records/run.ts";
+import { ROOT, type Task, tryId } from "../store/records/task.ts";
+import { endSettledRuns } from "../supervisor/settled.ts";
 import { runView } from "../views/run-view.ts";
 import type { RunView } from "../views/views.ts";
 import type { Context } from "./context.ts";
@@ -15,8 +18,14 @@ export interface Target {
   task: Task;
 }
 
-/** By default, this checkout's newest. */
+/** By default, this checkout's newest. One that was discarded is refused, in words that say so. */
 export async function findRun(context: Context, id: string | undefined): Promise<Run> {
+  const run = await findAnyRun(context, id);
+  requireNotDiscarded(run);
+  return run;
+}
+
+export async function findAnyRun(context: Context, id: string | undefined): Promise<Run> {
   const { store } = context.engine;
   if (id !== undefined) {
     const run = await store.read((reader) => reader.findRun(runIdIn(id)));
@@ -27,13 +36,25 @@ export async function findRun(context: Context, id: string | undefined): Promise
     );
   }
   const checkout = await context.checkout();
-  const [newest] = await store.read((reader) => reader.runs(checkout, 1));
-  const found = newest ?? (await findFromBeforeMove(context, checkout));
+  const [newest] = await store.read((reader) => reader.listedRuns(checkout, 1));
+  const found =
+    newest ??
+    (await findAround(context, checkout)) ??
+    (await findFromBeforeMove(context, checkout));
   if (found !== undefined) return found;
   throw new MusterError(
     "input",
     'This checkout has no runs yet. Start one with `muster run "..."`.',
   );
+}
+
+/** The run that `checkout` is a workspace of, for a person who types a command there. */
+async function findAround({ engine }: Context, checkout: string): Promise<Run | undefined> {
+  const folder = dirname(dirname(checkout));
+  const run = await engine.store.read((reader) => reader.findRun(basename(folder)));
+  const isOwn =
+    run && existsSync(engine.folderOf(run)) && realpathSync(engine.folderOf(run)) === folder;
+  return isOwn ? run : undefined;
 }
 
 /**
@@ -44,7 +65,7 @@ async function findFromBeforeMove(
   { engine, env }: Context,
   checkout: string,
 ): Promise<Run | undefined> {
-  const recent = await engine.store.read((reader) => reader.runs(null, RECENT_RUNS));
+  const recent = await engine.store.read((reader) => reader.listedRuns(null, RECENT_RUNS));
   const linked = recent.find(
     (run) => existsSync(run.checkout) && realpathSync(run.checkout) === checkout,
   );
@@ -56,7 +77,7 @@ async function findFromBeforeMove(
     strays.map((run) => `${refsOf(run)}/base`),
     env,
   );
-  const moved = strays.find((run, at) => run.base === bases[at]);
+  const moved = strays.find((run, at) => (run.earlierBases?.[0] ?? run.base) === bases[at]);
   if (moved !== undefined) requireRepository(moved);
   return undefined;
 }
@@ -76,6 +97,7 @@ export async function findTarget(
   if (name === undefined) return { ...(await findTask(context, ROOT)), isRun: true };
   const { store } = context.engine;
   const named = await store.read((reader) => reader.findRun(runIdIn(name)));
+  if (named) requireNotDiscarded(named);
   if (named) return { run: named, task: await taskOf(context, named, ROOT), isRun: true };
   if (name.includes("/")) return { ...(await findTask(context, name)), isRun: false };
   const run = await findRun(context, undefined);
@@ -86,6 +108,23 @@ export async function findTarget(
     "input",
     `There is no run ${quoted}, and run ${run.id} has no task ${quoted}. ` +
       `\`muster status\` lists the runs, and \`muster status ${run.id}\` its tasks.`,
+  );
+}
+
+/** A run, with its `root`, or one try of a run. */
+export async function findRunOrTry(context: Context, name: string | undefined): Promise<Target> {
+  if (name !== undefined && /(^|\/)try-\d+$/.test(name)) return findTask(context, name);
+  const run = await findRun(context, name);
+  return { run, task: await taskOf(context, run, ROOT) };
+}
+
+/** The task whose files are the run's. Among tries, there is none until one is chosen. */
+export async function standingTask(context: Context, run: Run): Promise<Task> {
+  if (run.tries === undefined || run.choice !== undefined)
+    return taskOf(context, run, standingTaskId(run));
+  throw new MusterError(
+    "input",
+    `No try of run ${run.id} has been chosen. Name one, as in ${run.id}/${tryId(1)}.`,
   );
 }
 
@@ -103,11 +142,14 @@ export async function viewOf(
   context: Context,
   id: string,
   hurry = context.signal,
+  onFetch?: () => void,
 ): Promise<RunView> {
   const { engine } = context;
   if (engine.store.jobs !== undefined) {
-    await (await import("./remote-runs.ts")).arrive(context, await findRun(context, id), hurry);
+    const { arrive } = await import("./remote-runs.ts");
+    await arrive(context, await findAnyRun(context, id), hurry, onFetch);
   }
+  await endSettledRuns(engine, { run: id }, context.signal);
   return engine.store.read(async (reader) => {
     const run = (await reader.findRun(id)) as Run;
     return runView(reader, engine.presence, run, await engine.store.instructionsOf(run, reader));

@@ -20,7 +20,6 @@ import { sandboxNotice } from "../shell/sandbox.ts";
 import { benchOf } from "../stages/bench.ts";
 import { withoutLease } from "../stages/deliver.ts";
 import { beginReview } from "../stages/review.ts";
-import { lookingWhile } from "../store/changes.ts";
 import { openStore } from "../store/open.ts";
 import { originsOf } from "../store/records/origins.ts";
 import type { Finding, FindingKind, Verdict } from "../store/records/receipt.ts";
@@ -33,7 +32,7 @@ import { advance } from "../supervisor/advance.ts";
 import type { Engine } from "../supervisor/lease.ts";
 import { createEngine } from "../supervisor/lease.ts";
 import { firstLine, someOf } from "../text.ts";
-import type { Following, Verification } from "../views/api.ts";
+import type { FollowingChecks, Verification } from "../views/api.ts";
 import { resolveChange } from "../workspace/checkout.ts";
 import { removeEvenIfReadOnly } from "../workspace/disk.ts";
 import { removalsEnded } from "../workspace/trash.ts";
@@ -42,6 +41,7 @@ import type { Context } from "./context.ts";
 import { givenSettings, name, operation, written } from "./context.ts";
 import { requireModels } from "./models.ts";
 import { houseRulesOf } from "./rules.ts";
+import { tellingWhile } from "./under-way.ts";
 
 const input = z.object({
   ref: name.default("working-tree"),
@@ -56,7 +56,7 @@ type Input = z.infer<typeof input>;
 
 export const verify = operation(
   input,
-  async (context, given, { onEvent }: Pick<Following, "onEvent"> = {}): Promise<Verification> => {
+  async (context, given, following: FollowingChecks = {}): Promise<Verification> => {
     if (given.review !== (given.ask !== undefined)) {
       throw new MusterError(
         "input",
@@ -82,24 +82,11 @@ export const verify = operation(
         if (notice !== undefined) tx.log(null, { kind: "notice", text: notice });
         await addRoot(tx, []);
       });
-      let seen = 0;
-      const look = async (): Promise<void> => {
-        for (const event of await engine.store.read((reader) =>
-          reader.events(run.id, seen, MOST_EVENTS),
-        )) {
-          if (event.seq > seen) onEvent?.(event);
-          seen = Math.max(seen, event.seq);
-        }
-      };
       const root = await withoutLease(engine, run.id, { signal: context.signal });
-      return lookingWhile(engine, run.id, look, () =>
-        judge(engine, root, candidate, given),
-      ).finally(look);
+      return tellingWhile(root, 0, following, () => judge(engine, root, candidate, given));
     });
   },
 );
-
-const MOST_EVENTS = 10_000;
 
 /** The checks are inferred from the base, so that a change cannot choose its own. */
 async function instructionsFor(
@@ -129,6 +116,9 @@ async function instructionsFor(
       model,
       unattended: true,
       approve_plan: false,
+      tries: undefined,
+      try_model: undefined,
+      try_agent: undefined,
       remote: undefined,
       agent: given.review ? loaded.agent : undefined,
     },

@@ -31,6 +31,12 @@ export function judgeCommand(source: string, rules: Rules): Ruling {
   return holdOf(rules.hold, texts);
 }
 
+/** Whether all that the source may run is known only to look. */
+export function looksOnly(source: string, directory: string): boolean {
+  const script = readScript(source, { directory, variables: {}, temp: "/tmp" });
+  return script !== undefined && changeIn(script) === undefined;
+}
+
 function refuse(why: string): Ruling {
   return { kind: "refuse", reason: `No part of this command was run, because ${why}` };
 }

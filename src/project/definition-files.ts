@@ -5,11 +5,13 @@ import { codeOf, MusterError, messageOf } from "../errors.ts";
 import { EFFORTS, type Effort } from "../model/model.ts";
 import { PROVIDERS, parseModelName } from "../model/providers.ts";
 import { userSettingsFile } from "../settings/home.ts";
-import { isBlank, isRecord, parseTypedYaml, plainKey } from "../settings/typed-yaml.ts";
+import { plainKey } from "../settings/typed-yaml.ts";
 import { readUserFile } from "../settings/user-file.ts";
 import { firstLine, paragraphs } from "../text.ts";
 import type { AgentDefinition } from "./definitions.ts";
-import { splitFrontMatter } from "./front-matter.ts";
+import { isPromptFile, splitFrontMatter } from "./front-matter.ts";
+import type { Fields } from "./front-matter-fields.ts";
+import { parseFields } from "./front-matter-fields.ts";
 
 const MAX_BYTES = 256 * 1024;
 const MAX_FILES = 500;
@@ -101,8 +103,7 @@ async function markdownIn(folder: string): Promise<string[]> {
     if (codeOf(cause) === "ENOENT" || codeOf(cause) === "ENOTDIR") return [];
     throw new Error(`Cannot read ${folder}: ${messageOf(cause)}.`, { cause });
   });
-  // Editors and macOS leave hidden files beside the real ones.
-  const files = paths.filter((path) => /^(?!\.|readme\.md$).+\.md$/i.test(basename(path)));
+  const files = paths.filter((path) => isPromptFile(basename(path)));
   if (files.length > MAX_FILES) throw new Error(`${folder} holds over ${MAX_FILES} definitions.`);
   return files.sort().map((path) => join(folder, path));
 }
@@ -248,8 +249,7 @@ function stepsOf(written: string): number {
 }
 
 export interface FrontMatter {
-  /** Under plain keys, without those that were left empty. */
-  fields: Record<string, unknown>;
+  fields: Fields;
   body: string;
 }
 
@@ -265,39 +265,5 @@ function frontMatterOf(text: string): FrontMatter {
   if (head.length === 0) {
     throw new Error("It must start with front matter: its fields between two lines of `---`.");
   }
-  const fields = Object.entries(parseFields(head))
-    .filter(([, value]) => !isBlank(value))
-    .map(([key, value]) => [plainKey(key), value]);
-  return { fields: Object.fromEntries(fields), body };
-}
-
-function parseFields(lines: string[]): Record<string, unknown> {
-  const fields = parseTypedYaml(withDescriptionQuoted(lines).join("\n")) ?? {};
-  if (!isRecord(fields)) throw new Error("Its front matter must be lines of `key: value`.");
-  return fields;
-}
-
-/**
- * Claude Code writes descriptions that are not YAML: unquoted, with colons, and with examples whose
- * lines start with `user:`. So an unquoted one is plain text up to the next known key.
- */
-function withDescriptionQuoted(lines: string[]): string[] {
-  const keyOf = (line: string): string => plainKey(/^([\w-]+) *:/.exec(line)?.[1] ?? "");
-  const start = lines.findIndex((line) => keyOf(line) === "description");
-  if (start < 0) return lines;
-  const known = new Set(KEYS.map(plainKey));
-  const next = lines.findIndex((line, index) => index > start && known.has(keyOf(line)));
-  const own = lines.slice(start, next < 0 ? undefined : next);
-  const hasExamples = own.some((line) => line.includes("<example>"));
-  const other = own.findIndex((line, index) => index > 0 && /^(#|[\w-]+ *:)/.test(line));
-  const taken = hasExamples || other < 0 ? own : own.slice(0, other);
-  const text = taken
-    .join("\n")
-    .replace(/^[^:]*:/, "")
-    .trim();
-  if (/^([|>][\d+-]*\s*\n|"[\s\S]*"$|'[\s\S]*'$)/.test(text)) return lines;
-  const quoted = JSON.stringify(text.replace(/\n +/g, " ").replaceAll("\\n", "\n"));
-  // Blank lines keep the numbers of those below.
-  const replaced = taken.map((_, index) => (index === 0 ? `description: ${quoted}` : ""));
-  return [...lines.slice(0, start), ...replaced, ...lines.slice(start + taken.length)];
+  return { fields: parseFields(head, KEYS), body };
 }

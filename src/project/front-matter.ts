@@ -5,6 +5,11 @@ export interface Divided {
   body: string;
 }
 
+/** Editors and macOS leave hidden files beside the real ones. */
+export function isPromptFile(name: string): boolean {
+  return /^(?!\.|readme\.md$).+\.md$/i.test(name);
+}
+
 export function splitFrontMatter(text: string): Divided {
   const lines = text.trimStart().split("\n");
   const isFence = (line: string): boolean => line.trimEnd() === "---";

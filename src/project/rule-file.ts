@@ -37,7 +37,7 @@ const COMMENT = /<!--[\s\S]*?(-->|$)/g;
 const MENTION = /(?<=^|[\s(*])@((?:\\ |[^\s#])+)/g;
 const CLOSING_SIGNS = /(?<![.,:;!?)*])[.,:;!?)*]+$/;
 
-function mentionsIn(text: string): string[] {
+export function mentionsIn(text: string): string[] {
   const prose = withoutCodeBlocks(text).replace(CODE_SPAN, " ").replace(COMMENT, " ");
   const paths = [...prose.matchAll(MENTION)].map(([, path = ""]) =>
     path.replace(CLOSING_SIGNS, "").replaceAll("\\ ", " "),
@@ -45,7 +45,7 @@ function mentionsIn(text: string): string[] {
   return [...new Set(paths)].filter(Boolean);
 }
 
-function withoutCodeBlocks(text: string): string {
+export function withoutCodeBlocks(text: string): string {
   const prose: string[] = [];
   let open: string | undefined;
   for (const line of text.split("\n")) {

@@ -7,6 +7,7 @@ import type { Transaction } from "../store/transaction.ts";
 import { answerPlan } from "./approval.ts";
 import { closeDecision, requirePermission, splitAnswer } from "./decisions.ts";
 import { amend, answerQuestion } from "./messages.ts";
+import { answerAboutPullRequest } from "./pull-request.ts";
 import { answerSetup } from "./setup.ts";
 import { wakeThoseWaitingOn } from "./waits.ts";
 
@@ -48,6 +49,8 @@ async function apply(tx: Transaction, decision: Decision, text: string): Promise
     case "check":
       if (decision.subject.startsWith(FINDINGS_OF)) return void requirePermission(text);
       return ruleOnRedCheck(tx, task, decision.subject, text);
+    case "pull-request":
+      return answerAboutPullRequest(tx, task, text);
     case "setup":
       return answerSetup(tx, text);
     default:
@@ -67,7 +70,9 @@ async function ruleOnRedCheck(
   const checks = settings.check ?? [];
   const red = (task.stage.kind === "check" && task.stage.red) || [];
   if (word === "fix") {
-    task.fixes = 0;
+    // Several tries may wait for this one answer.
+    for (const each of await tx.waitingOn("decision"))
+      if (each.decision === task.decision) each.fixes = 0;
     return tx.changeInstructions({ mustPass: [...mustPass, command] });
   }
   await countCheckChange(tx);

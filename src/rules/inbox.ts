@@ -1,8 +1,9 @@
 import { attemptsOf } from "../store/records/agent.ts";
 import type { Message, StoredMessage } from "../store/records/message.ts";
+import type { Run } from "../store/records/run.ts";
 import type { Task } from "../store/records/task.ts";
 import type { Transaction } from "../store/transaction.ts";
-import { clip, paragraphs } from "../text.ts";
+import { clip, firstLine, paragraphs } from "../text.ts";
 import { wakeIfOver } from "./waits.ts";
 
 /** Shared among the children's messages of one delivery, so that a large plan still fits. */
@@ -37,7 +38,7 @@ export async function consume(
   const share = Math.max(LEAST_CHARACTERS, Math.floor(DELIVERY_CHARACTERS / told.length));
   const counted =
     told === others && `${landings} tasks are done, and their work is in your workspace.`;
-  return paragraphs(counted, told.map((message) => word(message, share)).join("\n\n"));
+  return paragraphs(counted, told.map((message) => word(message, share, tx.run)).join("\n\n"));
 }
 
 async function noteDelivery(tx: Transaction, task: Task, message: StoredMessage): Promise<void> {
@@ -47,7 +48,10 @@ async function noteDelivery(tx: Transaction, task: Task, message: StoredMessage)
     if (attempt !== undefined) attempt.deliveredAt = tx.now;
   }
   if (message.kind === "question") task.worker.asked.push(message.from);
-  if (message.kind === "person" && message.effort) task.worker.attempt.effort = message.effort;
+  if (message.kind === "person") {
+    if (message.effort) task.worker.attempt.effort = message.effort;
+    tx.log(task, { kind: "message-read", message: message.id, text: firstLine(message.text) });
+  }
 }
 
 function senderOf(message: Message): string {
@@ -55,9 +59,11 @@ function senderOf(message: Message): string {
   return ["person", "parent", "answer"].includes(message.kind) ? message.kind : "muster";
 }
 
-function word(message: Message, share: number): string {
+function word(message: Message, share: number, { isQuestion }: Run): string {
   switch (message.kind) {
     case "person":
+      if (isQuestion)
+        return `The person follows up. Your next answer is shown alone:\n${message.text}`;
       return `Message from the person. It amends the ask, and the latest wins:\n${message.text}`;
     case "parent":
       return `Message from your parent:\n${message.text}`;

@@ -3,9 +3,11 @@ import type { Question } from "../store/records/agent.ts";
 import type { Addressee } from "../store/records/decision.ts";
 import type { Message } from "../store/records/message.ts";
 import type { Task } from "../store/records/task.ts";
-import { ENDING_STAGES } from "../store/records/task.ts";
+import { ENDING_STAGES, endingOf } from "../store/records/task.ts";
 import type { Transaction } from "../store/transaction.ts";
 import { openDecision } from "./decisions.ts";
+import { requireNotDiscarded } from "./discard.ts";
+import { delegatorOf } from "./files.ts";
 import { post } from "./inbox.ts";
 import { reopen, updateStage, withdrawCandidate } from "./stages.ts";
 import { withdrawDecision } from "./waits.ts";
@@ -17,6 +19,8 @@ type Instruction = Extract<Message, { kind: "person" | "parent" }>;
 
 /** A message from a person or a parent, which also puts a worker that has ended back to work. */
 export async function instruct(tx: Transaction, task: Task, message: Instruction): Promise<void> {
+  if (message.kind === "person") requireNotDiscarded(tx.run);
+  if (task.parent === null && tx.run.tries !== undefined) return instructTries(tx, task, message);
   if (message.kind === "person") await amend(tx, task, message.text);
   const { question } = task.worker.attempt;
   if (message.kind === "parent" && question !== null && question.to === "parent") {
@@ -26,6 +30,20 @@ export async function instruct(tx: Transaction, task: Task, message: Instruction
   if (task.stage.kind === "close" && message.kind === "parent")
     updateStage(task, { ...task.stage, reopen: true });
   else await putToWork(tx, task);
+}
+
+/**
+ * A message to a run of tries is for the chosen one, and until then for all. Those that have failed
+ * or been stopped keep it for a resume, unless no other is left.
+ */
+async function instructTries(tx: Transaction, root: Task, message: Instruction): Promise<void> {
+  if (tx.run.choice !== undefined) return instruct(tx, await tx.task(tx.run.choice.task), message);
+  await amend(tx, root, message.text);
+  const tries = await tx.children(root);
+  for (const each of tries) await post(tx, each, message);
+  await putToWork(tx, root);
+  const left = tries.filter((each) => (endingOf(each)?.status ?? "done") === "done");
+  for (const each of left.length > 0 ? left : tries) await putToWork(tx, each);
 }
 
 /** A child can land only while its parent is at work, so those above it go on too. */
@@ -42,7 +60,7 @@ async function putToWork(tx: Transaction, task: Task): Promise<void> {
 /** Records a person's words for the briefs and reviews that follow. */
 export function amend(tx: Transaction, task: Task, text: string): Promise<void> {
   return tx.changeInstructions({
-    amendments: [...tx.instructions.amendments, { task: task.id, text }],
+    amendments: [...tx.instructions.amendments, { task: task.id, try: task.try, text }],
   });
 }
 
@@ -52,7 +70,7 @@ export async function ask(
   asked: Omit<Question, "decision">,
 ): Promise<void> {
   task.worker.attempt.question = { ...asked, decision: null };
-  const parent = await tx.parentOf(task);
+  const parent = await delegatorOf(tx, task);
   if (asked.to !== "parent") return askPerson(tx, task, asked.to);
   // Until the tasks of a plan file have run, `root` has no conversation to hear it in.
   if (parent === null || parent.worker.conversations === 0)

@@ -2,13 +2,17 @@ import { z } from "zod";
 import { EFFORTS } from "../model/model.ts";
 import type { AgentDefinition } from "../project/definitions.ts";
 import { definitionOf, definitionsOf, GENERAL } from "../project/definitions.ts";
+import { numbersOfTries, settingsFor } from "../settings/tries.ts";
+import type { Instructions } from "../store/records/run.ts";
 import {
   endingOf,
   hasLanded,
   newTask,
+  onlyLooks,
   ROOT,
   type Task,
   type TaskSpec,
+  tryId,
 } from "../store/records/task.ts";
 import type { Transaction } from "../store/transaction.ts";
 import { firstLine, someOf } from "../text.ts";
@@ -44,7 +48,7 @@ export const taskSchema: z.ZodType<TaskSpec> = z.strictObject({
   replaces: id.optional().describe("A failed task whose followers now follow this"),
 });
 
-/** Adds `root`, and under it the tasks of a plan file. */
+/** Adds `root`, and under it the tries, or the tasks of a plan file. */
 export async function addRoot(tx: Transaction, plan: readonly TaskSpec[]): Promise<void> {
   const definition = definitionOf(tx.instructions, tx.settings.agent ?? GENERAL.name);
   const spec = { id: ROOT, title: tx.run.title, description: "" };
@@ -53,6 +57,25 @@ export async function addRoot(tx: Transaction, plan: readonly TaskSpec[]): Promi
   await startFromLine(tx, root);
   root.startedAt = tx.now;
   await addChildren(tx, root, plan);
+  for (const [at, spec] of specsOfTries(tx.instructions).entries())
+    await addTry(tx, root, spec, at + 1);
+}
+
+export function specsOfTries({ ask, settings }: Instructions): TaskSpec[] {
+  const title = firstLine(ask);
+  return numbersOfTries(settings).map((each) => ({ id: tryId(each), title, description: "" }));
+}
+
+/** It is placed as `root` is, so it has its own agent's tools and may delegate as deep. */
+async function addTry(tx: Transaction, root: Task, spec: TaskSpec, number: number): Promise<void> {
+  const { agent = GENERAL.name } = settingsFor({ try: number }, tx.settings);
+  const task = place(tx, spec, null, definitionOf(tx.instructions, agent));
+  task.parent = root.id;
+  task.try = number;
+  const { base } = tx.run;
+  tx.run.tries = { ...tx.run.tries, [task.id]: { base, line: base, published: null, size: null } };
+  tx.log(task, { kind: "task-added", title: spec.title, parent: root.id, after: [] });
+  await startIfReady(tx, task);
 }
 
 /** Why `parent` may not delegate this batch, if it may not. */
@@ -106,14 +129,17 @@ function place(
   definition: AgentDefinition,
 ): Task {
   const inherited = parent?.tools ?? null;
+  const looks = (definition.readOnly ?? false) || (parent !== null && onlyLooks(parent));
   const task = newTask(spec, {
     run: tx.run.id,
     parent: parent?.id ?? null,
     position: tx.run.tasks.total++,
     depth: parent === null ? 0 : parent.depth + 1,
+    try: parent?.try,
     agent: definition.name,
     tools: definition.tools?.filter((tool) => inherited?.includes(tool) ?? true) ?? inherited,
-    readOnly: (definition.readOnly ?? false) || (parent?.readOnly ?? false),
+    readOnly: looks || tx.settings.read_only === true,
+    ...(tx.settings.read_only && { runsCommands: !looks }),
   });
   tx.addTask(task);
   return task;

@@ -5,16 +5,19 @@ import {
   type Candidate,
   type Ending,
   type Evidence,
+  endingOf,
   hasLanded,
+  isAtRest,
   isBeingStopped,
   isChecking,
+  isTry,
   type Stage,
   type Task,
 } from "../store/records/task.ts";
 import type { Transaction } from "../store/transaction.ts";
 import { clip, paragraphs } from "../text.ts";
 import { endAttempt, queueAttempt } from "./attempts.ts";
-import { startFromLine, undoLanding } from "./files.ts";
+import { startFromLine, takeOffLine, undoLanding } from "./files.ts";
 import { post } from "./inbox.ts";
 import { park, wake, wakeIfOver, withdrawDecision } from "./waits.ts";
 
@@ -37,7 +40,7 @@ export async function moveTo(tx: Transaction, task: Task, stage: Stage): Promise
   if (left.kind === "review" && reviewer !== undefined && isLive(reviewer.attempt)) {
     await endAttempt(tx, task, reviewer, { outcome: "stopped", text: "The work was withdrawn." });
   }
-  if (left.kind === "land" && task.parent !== null) {
+  if (left.kind === "land" && task.parent !== null && !isTry(task)) {
     const next = await tx.headOfQueue(task.parent);
     if (next?.waiting?.on === "queue") wake(tx, next);
   }
@@ -53,6 +56,13 @@ export async function withdrawCandidate(tx: Transaction, task: Task): Promise<vo
   if (!isChecking(task)) return;
   task.epoch += 1;
   await returnToWork(tx, task);
+}
+
+/** What the checks have said so far no longer stands, so work that is being checked begins that again. */
+export async function restartChecks(tx: Transaction, task: Task): Promise<void> {
+  if (!isChecking(task)) return;
+  task.epoch += 1;
+  await moveTo(tx, task, task.stage.kind === "merge" ? task.stage : { kind: "merge", again: true });
 }
 
 /** Starts a pending task if all that it comes after has landed. */
@@ -81,7 +91,8 @@ export function joinQueue(
 
 /** If it is not, the task is parked, and whichever leaves the queue wakes the next. */
 export async function isFirstInQueue(tx: Transaction, task: Task): Promise<boolean> {
-  if (task.parent === null || (await tx.headOfQueue(task.parent)) === task) return true;
+  if (task.parent === null || isTry(task)) return true;
+  if ((await tx.headOfQueue(task.parent)) === task) return true;
   park(tx, task, { on: "queue" });
   return false;
 }
@@ -130,6 +141,10 @@ const FRESH_START = "You were stopped, and are now resumed with your full number
 export async function close(tx: Transaction, task: Task, ending: Ending): Promise<void> {
   const { stage } = task;
   if (stage.kind === "ended") return;
+  if (stage.kind === "follow") {
+    task.epoch += 1;
+    return moveTo(tx, task, { kind: "close", ending: { ...ending, wasFollowing: true } });
+  }
   if (stage.kind === "deliver" || stage.kind === "close") {
     // A step that began before the stop is dropped, and taken again in a hurry.
     if (ending.status === "stopped" && !isBeingStopped(task)) task.epoch += 1;
@@ -155,7 +170,7 @@ async function stopChildren(tx: Transaction, task: Task): Promise<void> {
   for (const child of await tx.children(task)) await close(tx, child, ending);
 }
 
-/** For a `root` in `deliver`. Work that did not reach the branch is the worker's again, to change. */
+/** For a task in `deliver`. Work that did not reach the branch is the worker's again, to change. */
 export function failDelivery(tx: Transaction, root: Task, cause: string): Promise<void> {
   const text = `The work passed, but cannot be put on its branch. ${cause}`;
   undoLanding(tx.run, root);
@@ -177,9 +192,11 @@ export async function finish(tx: Transaction, task: Task, ending: Ending): Promi
     await stopChildren(tx, task);
   }
   const parent = await tx.parentOf(task);
-  if (parent !== null && !ending.withParent) await tellParent(tx, task, parent, ending);
+  if (parent !== null && !ending.withParent && !isTry(task))
+    await tellParent(tx, task, parent, ending);
   if (goesOn) await reopen(tx, task);
-  if (parent?.stage.kind === "close") await wakeIfOver(tx, parent);
+  if (parent !== null && (parent.stage.kind === "close" || isTry(task)))
+    await wakeIfOver(tx, parent);
 }
 
 async function tellParent(
@@ -191,27 +208,30 @@ async function tellParent(
   const landed = ending.status === "done";
   const followers = (await tx.followers(task)).filter(({ stage }) => stage.kind === "pending");
   if (landed) for (const follower of followers) await startIfReady(tx, follower);
-  const text = wordOutcome(task, ending, followers);
+  const text = wordOutcome(task, ending, followers, tx.run.isQuestion);
   const attempt = task.worker.attempt.number;
   await post(tx, parent, { kind: "outcome", from: task.id, attempt, landed, text });
   await withdrawCandidate(tx, parent);
 }
 
 /**
- * Sets an ended task going again, with the children that were stopped along with it. Work that was
- * reported, and has nothing new to answer, goes straight back to its checks.
+ * Sets a task at rest going again, with the children that were stopped along with it. Work that was
+ * reported, and has nothing new to answer, goes straight back to its checks. Work that landed does
+ * so only if it is reopened for `checks`.
  */
-export async function reopen(tx: Transaction, task: Task): Promise<void> {
-  if (task.stage.kind !== "ended") return;
+export async function reopen(tx: Transaction, task: Task, purpose?: "checks"): Promise<void> {
+  if (!isAtRest(task)) return;
   const wasDone = hasLanded(task);
+  if (task.stage.kind === "follow") task.epoch += 1;
+  else if (endingOf(task)?.status === "done") tx.run.tasks.done -= 1;
   task.acceptedEarlier = task.receipt?.findings ?? task.acceptedEarlier;
   task.fixes = 0;
   task.receipt = null;
   task.kept = null;
   task.endedAt = null;
   if (wasDone) {
-    tx.run.tasks.done -= 1;
     await startFromLine(tx, task);
+    if (isTry(task) && tx.run.choice === undefined) takeOffLine(tx.run, task);
   }
   if (task.worker.attempt.status === "aborted")
     await post(tx, task, { kind: "notice", text: FRESH_START });
@@ -219,18 +239,27 @@ export async function reopen(tx: Transaction, task: Task): Promise<void> {
   await moveTo(
     tx,
     task,
-    isReported && !wasDone ? { kind: "merge", again: true } : { kind: "pending" },
+    isReported && (!wasDone || purpose === "checks")
+      ? { kind: "merge", again: true }
+      : { kind: "pending" },
   );
   await startIfReady(tx, task);
   if (task.files === null) return;
   for (const child of await tx.children(task)) {
-    if (child.stage.kind === "ended" && child.stage.ending.withParent) await reopen(tx, child);
+    const isPassedOver = isTry(child) && (tx.run.choice?.task ?? child.id) !== child.id;
+    if (endingOf(child)?.withParent && !isPassedOver) await reopen(tx, child);
   }
 }
 
 /** A task's end, in words for its parent. `heldBack` are the tasks that wait for it to land. */
-function wordOutcome(task: Task, ending: Ending, heldBack: readonly Task[]): string {
+function wordOutcome(
+  task: Task,
+  ending: Ending,
+  heldBack: readonly Task[],
+  isQuestion = false,
+): string {
   const name = `Task ${task.id} (${task.spec.title})`;
+  if (ending.status === "done" && isQuestion) return `${name} is done. Its answer:\n${ending.text}`;
   if (ending.status === "done") {
     const landed = task.landing === null ? "It changed nothing" : "Its work is in your workspace";
     const hurried =

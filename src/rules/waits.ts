@@ -13,6 +13,11 @@ export function wake(tx: Transaction, task: Task): void {
 /** A parked task holds no lease and no job slot. */
 export function park(tx: Transaction, task: Task, wait: Wait, until: number | null = null): void {
   tx.log(task, { kind: "waiting", on: describeWait(wait) });
+  parkUnlogged(task, wait, until);
+}
+
+/** For a wait that the log has told of already. */
+export function parkUnlogged(task: Task, wait: Wait, until: number | null): void {
   task.wakeAt = until;
   task.waiting = wait;
 }
@@ -49,6 +54,7 @@ export function describeWait(wait: Wait): string {
       return "the tasks that land before it";
     case "decision":
       return `decision ${wait.id}`;
+    case "forge":
     case "limit":
     case "provider":
       return wait.reason;

@@ -100,7 +100,7 @@ function readNumber(digits: string): number | string {
 /**
  * A JSON array, or else one item: commands and globs may hold any separator, and start with `[`.
  */
-function readList(items: string): unknown {
+export function readList(items: string): unknown {
   if (!/^\s*\[\s*["\]]/.test(items)) return [items];
   try {
     return JSON.parse(items);

@@ -6,7 +6,9 @@ import { MusterError } from "../errors.ts";
 import { outsideAgentOf } from "./agent-names.ts";
 import { defaultSettings, SETTING_KEYS } from "./flags.ts";
 import { expandTilde, SETTINGS_FILE, userSettingsFile } from "./home.ts";
+import { readList } from "./kinds.ts";
 import type { Settings } from "./settings.ts";
+import { countOfTries } from "./tries.ts";
 import { readUserFile } from "./user-file.ts";
 import { type Layer, nearestKey, validate } from "./validate.ts";
 
@@ -66,7 +68,35 @@ export async function loadSettings(sources: SettingsSources): Promise<Settings> 
   const hold = [...new Set(layers.flatMap((layer) => layer.hold ?? []))];
   const chosen: Partial<Settings> = Object.assign({}, ...layers, { hold });
   const isOutside = outsideAgentOf(chosen, "worker") !== undefined;
-  return { ...defaultSettings(), ...(isOutside && { jobs: OUTSIDE_JOBS }), ...chosen };
+  const jobs = Math.max(OUTSIDE_JOBS, countOfTries(chosen));
+  const settled = chosen.read_only ? forQuestion(chosen, given) : chosen;
+  return { ...defaultSettings(), ...(isOutside && { jobs }), ...settled };
+}
+
+const FOR_CHANGES = [
+  "land",
+  "squash",
+  "pr",
+  "until",
+  "merge",
+  "approve_plan",
+  "tries",
+  "try_model",
+  "try_agent",
+];
+
+/** What is meant for changes is refused if it was given now, and left out if it is a standing setting. */
+function forQuestion(chosen: Partial<Settings>, given: Partial<Settings>): Partial<Settings> {
+  const [clash] =
+    Object.entries(given).find(([key, value]) => FOR_CHANGES.includes(key) && value) ?? [];
+  if (clash !== undefined) {
+    const text = `--${clash.replaceAll("_", "-")} is for a change, and --read-only makes none. Leave one out.`;
+    throw new MusterError("input", text);
+  }
+  const kept = Object.entries(chosen).filter(([key]) => !FOR_CHANGES.includes(key));
+  // Uncommitted files are not pushed to a fleet's remote unasked.
+  const from = chosen.from ?? (chosen.remote === undefined ? "working-tree" : "HEAD");
+  return { ...Object.fromEntries(kept), from, check: [], review: false };
 }
 
 /** An MCP client or the web board is trusted no further than a checkout's file. */
@@ -141,8 +171,13 @@ const PERSONAL: Readonly<Record<string, string>> = {
   notify: "a program that runs outside the sandbox",
   notify_product_thinker: "a program that runs outside the sandbox",
   pr: "whether your code is pushed",
+  merge: "whether a pull request is merged",
+  hear_bot: "whose words reach the agent",
+  forge: "which of your tokens is sent to the remote's host",
+  forge_url: "where your forge's token is sent",
   mcp_config: "programs that run outside the sandbox",
   land: "whether your branch is changed",
+  squash: "whether your hooks and your signing key are used",
   pass_env: "which of your secrets commands can read",
   allow_path: "what commands can reach outside the sandbox",
 };
@@ -150,8 +185,11 @@ const PERSONAL: Readonly<Record<string, string>> = {
 /** What a cloned repository would decide with this key and value, if it is not trusted to. */
 function overreach(key: string, value: unknown, own: Partial<Settings>): string | undefined {
   if (Object.hasOwn(PERSONAL, key)) return PERSONAL[key];
-  if (typeof value !== "string") return undefined;
-  if ((key === "agent" || key === "review_agent") && /^\s*(acp|pane):/i.test(value)) {
+  const items = key === "try_agent" && typeof value === "string" ? readList(value) : value;
+  const namesProgram = [items]
+    .flat()
+    .some((item) => typeof item === "string" && /^\s*(acp|pane):/i.test(item));
+  if (["agent", "review_agent", "try_agent"].includes(key) && namesProgram) {
     return "which of your programs runs as the agent";
   }
   if (key === "sandbox" && (value === "off" || (value === "auto" && own.sandbox === "on"))) {

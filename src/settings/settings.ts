@@ -24,8 +24,16 @@ export interface Settings {
   protect: string[];
   review: boolean;
   max_fixes: number;
+  /** The ask is a question: nothing is changed, checked or reviewed, and the report is the answer. */
+  read_only?: boolean;
   /** The absolute path of a plan file. */
   plan?: string;
+  /** How many times the whole ask is done. Unset for once, or for as many as the two lists name. */
+  tries?: number;
+  /** One for each try. `default` stands for `model`. */
+  try_model?: string[];
+  /** One for each try. `general` is the built-in agent. */
+  try_agent?: string[];
   jobs: number;
   budget?: number;
   max_tokens?: number;
@@ -55,6 +63,22 @@ export interface Settings {
   remote?: string;
   /** Merge the branch into the checkout's current one when the run is done. */
   land: boolean;
+  /** Land as one commit of the person's own. */
+  squash?: boolean;
   /** Open or update a pull request when the run ends. */
   pr: boolean;
+  /** Unset to go by the remote's host. */
+  forge?: "github" | "gitlab" | "gitea";
+  /** The forge's front page, where the remote's address does not tell it. */
+  forge_url?: string;
+  /** How long the run stays with its pull request. Unset for `done`, which is not at all. */
+  until?: "done" | "green" | "merged";
+  /** Merge the pull request when it is green. The run then stays until it is merged. */
+  merge?: boolean;
+  /** How often the forge is asked. */
+  poll?: string;
+  /** Rounds of feedback on the pull request before a person decides. */
+  max_rounds?: number;
+  /** The bots whose remarks on the pull request reach the worker. */
+  hear_bot?: string[];
 }

@@ -1,7 +1,8 @@
 import { closest, distance } from "fastest-levenshtein";
 import { MusterError } from "../errors.ts";
 import { EFFORTS } from "../model/model.ts";
-import { SETTING_KEYS, type SettingKey } from "./flags.ts";
+import { FORGE_NAMES, SETTING_KEYS, type SettingKey } from "./flags.ts";
+import { GOALS } from "./following.ts";
 import {
   count,
   dollars,
@@ -103,8 +104,12 @@ export const KINDS: { [K in keyof Required<Settings>]: Kind<Required<Settings>[K
   copy: globs,
   protect: globs,
   review: onOrOff,
+  read_only: onOrOff,
   max_fixes: count(0),
   plan: path,
+  tries: count(1),
+  try_model: listOf(model),
+  try_agent: listOf(agent),
   jobs: count(1),
   budget: dollars,
   max_tokens: count(1),
@@ -126,5 +131,16 @@ export const KINDS: { [K in keyof Required<Settings>]: Kind<Required<Settings>[K
   review_agent: agent,
   remote: text("the URL or name of a git remote"),
   land: onOrOff,
+  squash: onOrOff,
   pr: onOrOff,
+  forge: oneOf(FORGE_NAMES),
+  forge_url: {
+    ...webAddress,
+    accepts: "an http or https URL such as https://example.com/git, with no credentials in it",
+  },
+  until: oneOf(GOALS),
+  merge: onOrOff,
+  poll: duration,
+  max_rounds: count(0),
+  hear_bot: listOf(text("the name of a bot")),
 };

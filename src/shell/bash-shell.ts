@@ -100,7 +100,7 @@ class BashShell implements Shell {
     this.#mark = `${markOf(spec.fence?.number ?? 0)}${randomBytes(6).toString("hex")}.`;
     this.#outputDirectory = resolve(spec.outputDirectory);
     this.#markerName = markerName(spec.owner);
-    this.#env = this.#environment([], this.#mark);
+    this.#env = this.#environment(surroundings.sandbox, [], this.#mark);
     this.#pipes = new OutputPipes(this.#outputDirectory, this.#env.PATH);
   }
 
@@ -110,7 +110,10 @@ class BashShell implements Shell {
       if (this.#closing || command.signal.aborted) return NEVER_RAN;
       const output = new Output(this.#outputPath(command.name));
       const bash = await this.#liveBash();
-      const pipe = await this.#pipes.open((chunk) => output.add(chunk));
+      const pipe = await this.#pipes.open((chunk) => {
+        output.add(chunk);
+        command.onOutput?.(chunk);
+      });
       const outcome = await this.#supervise(bash, command, pipe.path).finally(() => pipe.finish());
       return {
         ...outcome,
@@ -136,12 +139,13 @@ class BashShell implements Shell {
     });
   }
 
-  async launchOf({ argv, writable, passEnv = [] }: Program): Promise<Launch> {
+  async launchOf({ argv, writable, passEnv = [], isOutsideSandbox }: Program): Promise<Launch> {
     if (this.#closing) throw new MusterError("refused", "The shell is closed.");
     this.#used = true;
+    const sandbox = isOutsideSandbox ? undefined : this.#surroundings.sandbox;
     return {
-      argv: await this.#confined(argv, this.directory, writable),
-      env: this.#environment(passEnv, this.#nextMark()),
+      argv: this.#fenced((await sandbox?.wrap(argv, this.directory, writable)) ?? argv),
+      env: this.#environment(sandbox, passEnv, this.#nextMark()),
       cwd: this.directory,
     };
   }
@@ -210,7 +214,7 @@ class BashShell implements Shell {
     this.#bash?.kill();
     this.#used = true;
     const bash = bashArgv(this.directory, this.#markerName);
-    const argv = await this.#confined(bash, "/");
+    const argv = this.#fenced((await this.#surroundings.sandbox?.wrap(bash, "/")) ?? bash);
     this.#bash = await BashProcess.start({ argv, env: this.#env, cwd: "/" });
     this.#mounted = this.#folderIdentities();
     return this.#bash;
@@ -220,11 +224,10 @@ class BashShell implements Shell {
    * The program itself looks at the fence as it starts. By then it carries the marker, so either it
    * finds the fence gone, or the next holder finds it and ends it.
    */
-  async #confined(argv: Argv, cwd: string, writable?: readonly string[]): Promise<Argv> {
-    const sandboxed = (await this.#surroundings.sandbox?.wrap(argv, cwd, writable)) ?? argv;
-    if (this.path === this.directory) return sandboxed;
+  #fenced(argv: Argv): Argv {
+    if (this.path === this.directory) return argv;
     const folders = [this.path, this.directory].map(dirname);
-    return ["/bin/sh", "-c", IF_SAME_FOLDER, "sh", ...folders, ...sandboxed];
+    return ["/bin/sh", "-c", IF_SAME_FOLDER, "sh", ...folders, ...argv];
   }
 
   #folderIdentities(): string {
@@ -237,8 +240,12 @@ class BashShell implements Shell {
     return this.sandboxed && process.platform === "linux";
   }
 
-  #environment(alsoPassed: readonly string[], mark: string): Environment {
-    const { env, passEnv, sandbox } = this.#surroundings;
+  #environment(
+    sandbox: ShellSandbox | undefined,
+    alsoPassed: readonly string[],
+    mark: string,
+  ): Environment {
+    const { env, passEnv } = this.#surroundings;
     const passed = [...passEnv, ...alsoPassed];
     const inherited = commandVariables(env, passed);
     const fitted = sandbox?.variables(inherited, passed) ?? inherited;

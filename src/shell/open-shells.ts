@@ -7,6 +7,7 @@ import type { Shell, ShellSpec, Shells } from "./shell.ts";
  */
 export class OpenShells {
   readonly #byOwner = new Map<string, Shell>();
+  readonly #beforeClosing = new WeakMap<Shell, () => Promise<void>>();
   readonly #channel: Channel;
 
   constructor(channel: Channel) {
@@ -24,11 +25,18 @@ export class OpenShells {
     return shell;
   }
 
+  /** Lets what lives as long as `shell` end in good order, before its processes are killed. */
+  beforeClosing(shell: Shell, end: () => Promise<void>): void {
+    this.#beforeClosing.set(shell, end);
+  }
+
   async close(owner: string): Promise<void> {
     const shell = this.#byOwner.get(owner);
     this.#byOwner.delete(owner);
     this.#channel.revoke(owner);
-    await shell?.close();
+    if (shell === undefined) return;
+    await this.#beforeClosing.get(shell)?.();
+    await shell.close();
   }
 
   async closeAll(): Promise<void> {

@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
@@ -10,6 +10,7 @@ import { OWN } from "./bubblewrap.ts";
 import { linkSettings, type ToolPlaces, toolVariables } from "./cache-variables.ts";
 import { withDotlessCopy } from "./dotless-path.ts";
 import { hiddenPaths, SOCKET_VARIABLES, withoutKeys } from "./hidden-paths.ts";
+import { MacTemp } from "./mac-temp.ts";
 import { markerName } from "./marked-processes.ts";
 import { installedInTemp } from "./program-links.ts";
 import { confining, ON_MACOS } from "./sandbox.ts";
@@ -29,6 +30,14 @@ export interface RunBounds {
   /** Kept readable even inside a hidden folder. */
   readable: readonly string[];
   writable: readonly string[];
+  logins?: Logins;
+}
+
+/** Files that hold a login, beyond the usual places. */
+export interface Logins {
+  hidden: readonly string[];
+  /** Those that commands need are shown with this text instead, except on macOS, which cannot. */
+  cleaned: readonly { path: string; text: string }[];
 }
 
 /** Reached through /run on many systems. */
@@ -53,6 +62,8 @@ export class ShellSandbox {
   readonly #home: string;
   readonly #own: string;
   readonly #cache: string;
+  /** Linux has none, since there the sandbox has a /tmp of its own. */
+  readonly #macTemp: MacTemp | undefined;
   #prepared: Promise<void> | undefined;
 
   /** `env` is Muster's own, since withheld variables too name paths to hide. */
@@ -69,6 +80,7 @@ export class ShellSandbox {
     const name = `${spec.fence?.number ?? 0}-${randomBytes(4).toString("hex")}`;
     this.#own = join(tempDirectoryOf(run, spec.owner), name);
     this.#cache = join(run.cacheDirectory, spec.cache ?? "work");
+    this.#macTemp = ON_MACOS ? new MacTemp(this.#own) : undefined;
   }
 
   /** `inherited`, fitted to the sandbox. Those named in `kept` stay as they are. */
@@ -78,6 +90,9 @@ export class ShellSandbox {
       ...toolVariables(places, inherited),
       ...UNSIGNED,
       TMPDIR: places.temp,
+      // zsh ignores TMPDIR for its here-documents, and so does Claude Code on macOS.
+      TMPPREFIX: join(places.temp, "zsh"),
+      CLAUDE_CODE_TMPDIR: places.temp,
       // Root has no right here to give files away, which tar would try.
       ...(process.getuid?.() === 0 && { TAR_OPTIONS: "--no-same-owner" }),
     };
@@ -86,7 +101,8 @@ export class ShellSandbox {
     const passed = Object.entries(inherited).filter(
       ([name]) => kept.includes(name) || !dropped.includes(upper(name)),
     );
-    return { ...own, ...Object.fromEntries(passed) };
+    const programs = this.#macTemp && { PATH: this.#macTemp.withPrograms(inherited) };
+    return { ...own, ...Object.fromEntries(passed), ...programs };
   }
 
   async wrap(argv: Argv, directory: string, writable: readonly string[] = []): Promise<Argv> {
@@ -129,8 +145,8 @@ export class ShellSandbox {
     const hidden = [this.#run.home, ...Object.keys(OWN), ...hiddenPaths(this.#home, this.#env)];
     const view = viewOf({
       readable: this.#readable(hidden),
-      writable: [directory, ...granted, ...(ON_MACOS ? [join(this.#own, "tmp")] : [])],
-      hidden,
+      writable: [directory, ...granted, ...(this.#macTemp ? [this.#macTemp.folder] : [])],
+      hidden: [...hidden, ...(this.#run.logins?.hidden ?? [])],
       // macOS can only allow or deny a path.
       replaced: ON_MACOS ? [] : this.#replaced(),
     });
@@ -141,24 +157,27 @@ export class ShellSandbox {
     return {
       cache: this.#cache,
       workspace: this.#spec.directory,
-      temp: ON_MACOS ? join(this.#own, "tmp") : "/tmp",
+      temp: this.#macTemp?.path ?? "/tmp",
       home: this.#home,
       writable: this.#run.writable,
     };
   }
 
   #readable(hidden: readonly string[]): string[] {
-    const { outputDirectory, variables } = this.#spec;
+    const { outputDirectory, variables, readable = [] } = this.#spec;
     const { PATH = this.#env.PATH ?? "", MUSTER_TASK_SOCKET: socket } = variables;
     const programs = PATH.split(delimiter).filter(isAbsolute);
     const [objects = this.#run.objects, ...borrowed] = objectFolders(this.#run.objects);
     return [
       ...[...SYSTEM_PATHS, ...this.#run.readable, this.#home, outputDirectory, objects],
+      // An agent that may write its own settings could have swapped one for a link.
+      ...readable.filter((path) => existsSync(path) && realpathSync(path) === path),
       // Submodules' objects lie beside the repository's own.
       ...borrowed.map((folder) => (basename(folder) === "objects" ? dirname(folder) : folder)),
       ...[process.execPath, dirname(dirname(process.execPath))],
       ...programs,
       ...installedInTemp(programs, TEMP_FOLDERS, hidden),
+      ...(this.#macTemp ? [this.#macTemp.programs] : []),
       ...(socket ? [dirname(socket)] : []),
     ];
   }
@@ -169,15 +188,23 @@ export class ShellSandbox {
         (path) => ({ kind: "write", path, source: join(this.#own, path) }) as const,
       ),
       { kind: "read", path: join(this.#home, ".npmrc"), source: join(this.#own, "npmrc") },
+      ...this.#cleaned().map(({ path, source }) => ({ kind: "read", path, source }) as const),
     ];
+  }
+
+  #cleaned(): { path: string; text: string; source: string }[] {
+    const files = this.#run.logins?.cleaned ?? [];
+    return files.map((file, index) => ({ ...file, source: join(this.#own, `cleaned-${index}`) }));
   }
 
   async #prepare(): Promise<void> {
     for (const path of TEMP_FOLDERS) {
       await mkdir(join(this.#own, path), { recursive: true, mode: 0o700 });
     }
+    await this.#macTemp?.make();
     const npmrc = await readFile(join(this.#home, ".npmrc"), "utf8").catch(() => "");
     await writeFile(join(this.#own, "npmrc"), withoutKeys(npmrc, this.#passEnv));
+    for (const { source, text } of this.#cleaned()) await writeFile(source, text);
     await linkSettings(this.#toolPlaces(), this.#env);
     await writeFile(join(this.#own, "empty"), "");
   }
@@ -202,6 +229,7 @@ export async function removeTempBefore(
 /** What cannot be removed now goes with the run's folder. */
 async function removeTemp(folder: string): Promise<void> {
   const remove = (): Promise<void> => rm(folder, { recursive: true, force: true });
+  if (ON_MACOS) await new MacTemp(folder).removeLink();
   // Go, for one, leaves folders that their owner may not write.
   await remove()
     .catch(() => promisify(execFile)("/bin/chmod", ["-R", "u+rwx", folder]).then(remove))

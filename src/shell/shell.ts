@@ -9,6 +9,8 @@ export interface Program {
   writable?: readonly string[];
   /** Variables that it gets although they would be withheld. */
   passEnv?: readonly string[];
+  /** For a program of the person's own. The fence and the shell's end still apply to it. */
+  isOutsideSandbox?: boolean;
 }
 
 /** To be spawned with `detached`, which keeps it from the person's terminal. */
@@ -26,6 +28,8 @@ export interface Command {
   timeoutMs: number;
   /** Aborting ends the command and all that it started. */
   signal: AbortSignal;
+  /** Each piece of its output, as it comes. */
+  onOutput?(chunk: Uint8Array): void;
 }
 
 export interface CommandResult {
@@ -75,6 +79,8 @@ export interface ShellSpec {
   fence?: { number: number; path: string };
   /** The person's own copy of `directory`, which its programs must not load code from. */
   checkout?: string;
+  /** Real paths that a sandbox shows even inside a hidden folder. */
+  readable?: readonly string[];
   /** Holds long outputs; readable by the owner only. */
   outputDirectory: string;
   /** Which package caches a sandbox gets, so that a worker cannot write those of checks. */

@@ -3,6 +3,12 @@ import type { Environment } from "../environment.ts";
 const WITHHELD = [
   /(KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL)S?(_|\d|$)/i,
   /(^|_)(PASS|PAT|AUTH)(_|$)|_PWD$/i,
+  // The clouds' logins and gateways' keys, where their names do not say so.
+  /^(IDENTITY_(ENDPOINT|HEADER|SERVER_THUMBPRINT)|(MSI|IMDS)_ENDPOINT|AZURE_POD_IDENTITY_\w+)$/,
+  /^(AZURE|ARM)_(\w+_)?(CLIENT_CERTIFICATE(_PATH)?|CONNECTION_STRING)$/,
+  /^(GOOGLE|GCLOUD)_(\w+_)?(KEYFILE(_JSON)?|CREDS_PATH)$|_CUSTOM_HEADERS$/,
+  // In a GitLab job these hold its token.
+  /^CI_(REPOSITORY_URL|JOB_JWT(_V\d)?)$/,
   /^MUSTER_(HOME|DATABASE_URL)$/,
   // Git sets these for its hooks. They would point a command at the person's own repository.
   /^GIT_(DIR|COMMON_DIR|(IMPLICIT_)?WORK_TREE|(INDEX|GRAFT|SHALLOW)_FILE|PREFIX|NAMESPACE)$/,

@@ -1,6 +1,6 @@
 // What a sandbox shows at each path. Commands and the file tools are both held to this one table.
-import { existsSync, lstatSync, readlinkSync } from "node:fs";
-import { dirname, isAbsolute, join } from "node:path";
+import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
+import { basename, dirname, isAbsolute, join } from "node:path";
 
 const MAX_LINKS = 40;
 
@@ -118,7 +118,16 @@ function follow(path: string, targetAt: (step: string) => string | undefined): s
     names.push(...target.split("/").reverse());
     reached = isAbsolute(target) ? "/" : dirname(step);
   }
-  return reached;
+  return process.platform === "darwin" ? asSpeltOnDisk(reached) : reached;
+}
+
+/** A Mac's disk takes `~/.SSH` for `~/.ssh`, and the view must too. */
+function asSpeltOnDisk(path: string): string {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    return path === "/" ? path : join(asSpeltOnDisk(dirname(path)), basename(path));
+  }
 }
 
 function targetOf(path: string): string | undefined {

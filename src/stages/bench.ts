@@ -16,7 +16,9 @@ import { failedIn } from "../evidence/tests.ts";
 import { renewCleanCopy } from "../rules/files.ts";
 import { FORMAT } from "../store/format.ts";
 import type { CheckedTree } from "../store/records/event.ts";
+import { topLineOf } from "../store/records/run.ts";
 import type { Candidate } from "../store/records/task.ts";
+import { doesWholeAsk, isTry } from "../store/records/task.ts";
 import type { Commit, RunRepository } from "../workspace/repository.ts";
 import type { WorkingCopy } from "../workspace/working-copy.ts";
 
@@ -42,7 +44,7 @@ export function sideBenchOf(
   commands: readonly string[],
 ): Bench {
   const check: Bench["check"] = async (head, tree, label, limitMs) => {
-    const copy = await workingCopyOf(access, "trial");
+    const copy = await workingCopyOf(access, "trial", label);
     try {
       return await checkCleanCopy(
         { ...(await checkingIn(access, copy, label)), commands, limitMs },
@@ -54,13 +56,19 @@ export function sideBenchOf(
       await copy.files.discard();
     }
   };
-  const checkBase = async (base: Commit): Promise<Round> => {
-    const key = await memoryKeyOf(access, base, commands);
+  const checkOnce = async (base: Commit, key: string): Promise<Round> => {
     const known = await recall(access, key);
     if (known !== undefined) return known;
     const round = await check(base, base, "base");
     await remember(access, key, round);
     return round;
+  };
+  const checkBase = async (base: Commit): Promise<Round> => {
+    const { effects, run, task, signal } = access;
+    const key = await memoryKeyOf(access, base, commands);
+    if (!isTry(task)) return checkOnce(base, key);
+    // Tries share their base. The first checks it, and the others then find it remembered.
+    return effects.checkQueue.take(run.id + key, signal, () => checkOnce(base, key));
   };
   return {
     repository,
@@ -85,13 +93,13 @@ export async function checkCandidate(access: TaskAccess, commit: Commit): Promis
 }
 
 /**
- * Checks the base of `root` while its worker works. A child's base moves with each sibling's landing,
+ * Checks the base of `root`, or of a try, while its worker works. A child's base moves with each sibling's landing,
  * and checks that must not overlap would meet the worker's own runs of them.
  */
 export function checkBaseEarly(lease: Lease): void {
   const { task, run, instructions, settings } = lease;
   if (
-    task.parent !== null ||
+    !doesWholeAsk(task) ||
     task.readOnly ||
     settings.serial_checks ||
     checksOf(task, instructions).length === 0
@@ -99,7 +107,7 @@ export function checkBaseEarly(lease: Lease): void {
     return;
   // A fault shows again in the check stage, which is the one to deal with it.
   const check = async (): Promise<Round> =>
-    benchOf(lease, await lease.repository()).checkBase(run.line);
+    benchOf(lease, await lease.repository()).checkBase(topLineOf(run, task).line);
   void lease.beside(EARLY, () => check().catch(() => {}));
 }
 

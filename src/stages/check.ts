@@ -12,15 +12,21 @@ import { openDecision, PERMISSION_OPTIONS, requirePermission } from "../rules/de
 import { takeInLineAbove } from "../rules/files.ts";
 import { askAboutSetup } from "../rules/setup.ts";
 import { joinQueue, sendBack, updateStage } from "../rules/stages.ts";
+import { asBeforeUpdate } from "../rules/update.ts";
 import { park, parkOnDecision } from "../rules/waits.ts";
 import { lastLines } from "../shell/output.ts";
 import type { Finding } from "../store/records/receipt.ts";
+import { topLineOf } from "../store/records/run.ts";
 import type { Candidate, Evidence, StageOf, Task } from "../store/records/task.ts";
+import { doesWholeAsk } from "../store/records/task.ts";
 import type { Transaction } from "../store/transaction.ts";
 import { bullets, paragraphs, someOf } from "../text.ts";
 import { benchOf, earlyCheckEnded, sideBenchOf } from "./bench.ts";
 import { isGuarded, needsReview } from "./merge.ts";
 import { beginReview, wordUnaccepted } from "./review.ts";
+
+/** A small model describes a change, and believes that it has made it. */
+const NOTHING_CHANGED = "No file was changed. Only a tool call changes one, and a reply does not.";
 
 /** The `check` stage: the candidate is compared with its base, and goes on if its checks pass. */
 export async function stepCheck(lease: Lease, { candidate }: StageOf<"check">): Promise<void> {
@@ -35,12 +41,21 @@ export async function stepCheck(lease: Lease, { candidate }: StageOf<"check">): 
     return lease.write((tx, task) => sendBack(tx, task, text));
   }
   await earlyCheckEnded(lease);
+  const { checkChanges } = lease.instructions;
   const examination = await examine(benchOf(lease, repository), candidate, changes);
   const { red, rewritten, hasProgress, baseline, ...found } = examination;
-  if (red.length > 0 || rewritten.length > 0)
-    return lease.write((tx, task) => afterFailure(tx, task, candidate, examination));
+  if (red.length > 0 || rewritten.length > 0) {
+    const isEmpty = (await repository.changes(candidate.onto, candidate.commit)).length === 0;
+    return lease.write(async (tx, task) => {
+      // If a person has changed the checks meanwhile, as for another try, the next step runs those.
+      if (tx.instructions.checkChanges === checkChanges)
+        await afterFailure(tx, task, candidate, examination, isEmpty);
+    });
+  }
   const findings = [...found.findings, ...(await findingsByRunChecks(lease, candidate))];
   const evidence = { ...found, findings, holds: null };
+  const upheld = asBeforeUpdate(lease.task, await repository.treeOf(candidate.commit), evidence);
+  if (upheld) return lease.write((tx, task) => joinQueue(tx, task, candidate, upheld));
   if (findings.length > 0) await lease.write((tx, task) => logFindings(tx, task, findings));
   if (needsReview(lease.task, lease.instructions, findings))
     return beginReview(lease, candidate, evidence, baseline);
@@ -55,7 +70,7 @@ async function findingsByRunChecks(lease: Lease, candidate: Candidate): Promise<
   return examineNewerTests(
     sideBenchOf(lease, await lease.repository(), others),
     candidate,
-    lease.run.base,
+    topLineOf(lease.run, lease.task).base,
   );
 }
 
@@ -69,11 +84,12 @@ async function afterFailure(
   task: Task,
   candidate: Candidate,
   { red, rewritten, hasProgress }: Examination,
+  isEmpty: boolean,
 ): Promise<void> {
   const setup = red.find(({ check, onBase }) => check.isSetup && onBase !== undefined)?.check;
   if (
     setup !== undefined &&
-    candidate.onto === tx.run.line &&
+    candidate.onto === topLineOf(tx.run, task).line &&
     (await askAboutSetup(tx, task, setup))
   )
     return;
@@ -87,6 +103,7 @@ async function afterFailure(
       : paragraphs(
           wordFailures(red.map(({ check }) => check)),
           old.length > 0 && `These fail without your work too: ${someOf(old)}.`,
+          isEmpty && NOTHING_CHANGED,
         );
   takeInLineAbove(task, candidate);
   await sendBack(tx, task, text, "checks");
@@ -102,7 +119,7 @@ function isOwedRuling(
   { check }: RedCheck,
   hasProgress: boolean,
 ): boolean {
-  if (task.parent !== null || settings.unattended || check.isSetup) return false;
+  if (!doesWholeAsk(task) || settings.unattended || check.isSetup) return false;
   if (instructions.mustPass.includes(check.command)) return false;
   return instructions.checksInferred || (hasProgress && task.fixes >= settings.max_fixes);
 }

@@ -12,9 +12,9 @@ import { MachineFault } from "../machine-faults.ts";
 import { saveWorkspace, wordUnsaved } from "../rules/files.ts";
 import { failDelivery, finish } from "../rules/stages.ts";
 import { childCanMove, park } from "../rules/waits.ts";
-import { refsOf } from "../store/records/run.ts";
+import { lineOfTry, refsOf, standingTaskId, topLineOf } from "../store/records/run.ts";
 import type { StageOf, Task } from "../store/records/task.ts";
-import { filesOf, isBeingStopped } from "../store/records/task.ts";
+import { doesWholeAsk, filesOf, hasPassed, isBeingStopped, isTry } from "../store/records/task.ts";
 import type { Transaction } from "../store/transaction.ts";
 import { paragraphs } from "../text.ts";
 import { proposeIfWanted } from "./deliver.ts";
@@ -24,7 +24,7 @@ export async function stepClose(lease: Lease, { ending }: StageOf<"close">): Pro
   const { effects, run, task } = lease;
   await effects.openShells.close(ownerOf(lease));
   if (!(await lease.write(childrenHaveEnded))) return;
-  if (ending.status === "done") {
+  if (hasPassed(task)) {
     await discardCopies(lease, ["work", "check", "trial"]);
     return lease.write((tx, task) => finish(tx, task, ending));
   }
@@ -50,13 +50,14 @@ async function keepWork(lease: Lease): Promise<string | undefined> {
   const hasWork = tree !== (await repository.treeOf(base));
   const kept = hasWork ? `${refsOf(lease.run)}/kept/${lease.task.id}` : null;
   if (kept !== null) await repository.publish(kept, await commitWork(lease, tree, saving.snapshot));
-  const isRoot = lease.task.parent === null;
-  const size = isRoot && hasWork ? await repository.diffSize(lease.run.base, tree) : null;
+  const from = topLineOf(lease.run, lease.task).base;
+  const size = doesWholeAsk(lease.task) && hasWork ? await repository.diffSize(from, tree) : null;
   await lease.write((tx, task) => {
     saveWorkspace(tx, task, saving);
     task.kept = kept;
     task.worker.attempt.kept = kept;
-    if (isRoot) tx.run.size = size;
+    if (isTry(task)) lineOfTry(tx.run, task.id).size = size;
+    if (task.id === standingTaskId(tx.run)) tx.run.size = size;
   });
   return saving.unsaved;
 }
@@ -82,12 +83,13 @@ export async function endRegardless(
     const [who, where] = isRemote
       ? [`The machine ${effects.process.home}`, "on that machine, "]
       : ["Muster", ""];
-    const isKept = stage.ending.status !== "done" || isRemote;
+    const isKept = !hasPassed(task) || isRemote;
     const text = paragraphs(
       stage.ending.text,
-      stage.ending.status !== "done" &&
-        `${who} could not put the work on a ref. ${messageOf(fault)}`,
-      isKept && filesOf(task).workspace !== "absent" && `The files stay ${where}in ${workspace}.`,
+      !hasPassed(task) && `${who} could not put the work on a ref. ${messageOf(fault)}`,
+      isKept &&
+        filesOf(task).workspace !== "absent" &&
+        `The files stay ${where}in ${workspace}.${isRemote ? "" : ` \`muster shell ${task.run}/${task.id}\` opens it.`}`,
     );
     await finish(tx, task, { ...stage.ending, text });
   } else return false;

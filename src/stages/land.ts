@@ -4,11 +4,13 @@ import type { Lease } from "../effects.ts";
 import { resultOf, testsOf } from "../evidence/checks.ts";
 import { commitMessage, receiptOf } from "../evidence/receipt.ts";
 import { tally } from "../evidence/tests.ts";
-import { landOnLine, lineAbove, takeInLineAbove } from "../rules/files.ts";
+import { delegatorOf, landOnLine, lineAbove, takeInLineAbove } from "../rules/files.ts";
 import { finish, isFirstInQueue, moveTo, sendBack, updateStage } from "../rules/stages.ts";
 import type { Receipt } from "../store/records/receipt.ts";
+import { topLineOf } from "../store/records/run.ts";
 import {
   type Candidate,
+  doesWholeAsk,
   type Evidence,
   filesOf,
   hasLanded,
@@ -36,23 +38,32 @@ async function land(lease: Lease, work: Treeish, onto: Commit, evidence: Evidenc
   const repository = await lease.repository();
   const tree = await repository.treeOf(work);
   const { task, instructions } = lease;
-  const isRoot = task.parent === null;
-  const findings = [...((isRoot && task.acceptedEarlier) || []), ...evidence.findings];
+  const isWhole = doesWholeAsk(task);
+  // From the base, the evidence covers what landed earlier too.
+  const isFollowUp = isWhole && onto !== topLineOf(lease.run, task).base;
+  const findings = [...((isFollowUp && task.acceptedEarlier) || []), ...evidence.findings];
   const receipt = receiptOf(
     { ...evidence, findings },
-    { tree, waived: isRoot ? instructions.waived : [], sandboxed: !task.unsandboxed },
+    { tree, waived: isWhole ? instructions.waived : [], sandboxed: !task.unsandboxed },
   );
-  const { base, line } = filesOf(lease.task);
+  const { base, line, replaced } = filesOf(lease.task);
   const message = commitMessage(lease.run, lease.instructions, lease.task, receipt);
-  const isEmpty = tree === (await repository.treeOf(onto));
-  const commit = isEmpty
-    ? onto
-    : await repository.commit(tree, line === base ? [onto] : [onto, line], message);
+  const parents = [onto, ...(line === base ? [] : [line]), ...(replaced ? [replaced] : [])];
+  const known = commitToKeep(task, onto);
+  const isUnchanged = known !== undefined && tree === (await repository.treeOf(known));
+  const commit = isUnchanged ? known : await repository.commit(tree, parents, message);
   await lease.write(async (tx, task) => {
     // Otherwise the line moved once more, and the next step checks that.
     if ((await lineAbove(tx, task)) === onto) await moveLine(tx, task, { commit, onto }, receipt);
   });
   if (hasLanded(lease.task)) await discardCopies(lease, ["work", "check"]);
+}
+
+/** The commit that serves for a landing on `onto`, if it has the same files. */
+function commitToKeep(task: Task, onto: Commit): Commit | undefined {
+  const { replaced } = filesOf(task);
+  if (replaced === undefined) return onto;
+  return task.landing?.commit === replaced && task.landing.onto === onto ? replaced : undefined;
 }
 
 /** The line has moved, so the checks run on the new merge. The review stands. */
@@ -89,7 +100,7 @@ async function moveLine(
   task.receipt = receipt;
   await landOnLine(tx, task, landing);
   const ending = { status: "done", text: task.worker.attempt.result ?? "" } as const;
-  const parent = await tx.parentOf(task);
+  const parent = await delegatorOf(tx, task);
   if (parent === null) return moveTo(tx, task, { kind: "deliver", ending });
   parent.unsandboxed ||= task.unsandboxed;
   await finish(tx, task, ending);

@@ -22,7 +22,7 @@ import { moveTo, OR_GIVE_UP, returnToWork, sendBack } from "../rules/stages.ts";
 import type { Finding } from "../store/records/receipt.ts";
 import type { Instructions } from "../store/records/run.ts";
 import type { StageOf } from "../store/records/task.ts";
-import { type Candidate, filesOf, type Task } from "../store/records/task.ts";
+import { type Candidate, doesWholeAsk, filesOf, type Task } from "../store/records/task.ts";
 import { bullets } from "../text.ts";
 import type { Commit, Tree } from "../workspace/repository.ts";
 
@@ -123,10 +123,10 @@ export async function mergeOnto(lease: Lease, onto: Commit): Promise<Tree | unde
   return undefined;
 }
 
-/** Whether it matters which paths the task changed. Any change of `root` may be to the settings. */
+/** Whether it matters which paths the task changed. Work on the whole ask may change the settings. */
 export function isGuarded(task: Task, instructions: Instructions): boolean {
   return (
-    task.parent === null ||
+    doesWholeAsk(task) ||
     checksOf(task, instructions).length > 0 ||
     instructions.settings.protect.length > 0
   );
@@ -138,7 +138,7 @@ export function needsReview(
   findings: readonly Finding[],
 ): boolean {
   if (!settings.review) return false;
-  return task.parent === null || Boolean(task.spec.acceptance?.trim()) || findings.length > 0;
+  return doesWholeAsk(task) || Boolean(task.spec.acceptance?.trim()) || findings.length > 0;
 }
 
 /** Whether anything looks at the task's candidate before it lands. */

@@ -13,9 +13,11 @@ import { close, joinQueue, moveTo, sendBack } from "../rules/stages.ts";
 import { newAgent } from "../store/records/agent.ts";
 import type { Verdict } from "../store/records/receipt.ts";
 import { unaccepted } from "../store/records/receipt.ts";
+import { topLineOf } from "../store/records/run.ts";
 import {
   agentOf,
   type Candidate,
+  doesWholeAsk,
   type Evidence,
   type StageOf,
   type Task,
@@ -53,7 +55,7 @@ export async function beginReview(
 ): Promise<void> {
   const copy = await workingCopyOf(lease, "check");
   const repository = await lease.repository();
-  const from = lease.task.parent === null ? lease.run.base : candidate.onto;
+  const from = doesWholeAsk(lease.task) ? topLineOf(lease.run, lease.task).base : candidate.onto;
   const [diff, changes] = await Promise.all([
     repository.diff(from, candidate.commit, MAX_DIFF_BYTES),
     repository.changes(from, candidate.commit),
@@ -75,7 +77,7 @@ export async function beginReview(
       verdict && verdict.result !== "holds" ? [verdict.reason] : [],
     );
     task.reviewers.push(reviewer);
-    await startConversation(tx, reviewer, {
+    await startConversation(tx, task, reviewer, {
       system: paragraphs(REVIEWER, definitionFor(task, "reviewer", instructions).prompt),
       tools: tools.map(specOf),
       brief: reviewBriefOf({

@@ -3,9 +3,11 @@ import type { Stage, StageOf } from "../store/records/task.ts";
 import { stepCheck } from "./check.ts";
 import { stepClose } from "./close.ts";
 import { stepDeliver } from "./deliver.ts";
+import { stepFollow } from "./follow.ts";
 import { stepLand } from "./land.ts";
 import { stepMerge } from "./merge.ts";
 import { stepReview } from "./review.ts";
+import { stepUpdate } from "./update.ts";
 import { stepWork } from "./work.ts";
 
 type Kind = Exclude<Stage["kind"], "pending" | "ended">;
@@ -22,6 +24,7 @@ const STAGES: { [Each in Kind]: (lease: Lease, stage: StageOf<Each>) => Promise<
   review: stepReview,
   land: stepLand,
   deliver: stepDeliver,
+  follow: stepFollow,
   close: stepClose,
 };
 
@@ -29,6 +32,7 @@ const STAGES: { [Each in Kind]: (lease: Lease, stage: StageOf<Each>) => Promise<
 export async function takeStep(lease: Lease): Promise<void> {
   const { stage } = lease.task;
   lease.signal.throwIfAborted();
+  if (await stepUpdate(lease)) return;
   if (stage.kind !== "pending" && stage.kind !== "ended") await stepOf(stage.kind)(lease, stage);
 }
 

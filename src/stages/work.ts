@@ -1,5 +1,6 @@
 import { lastReplyOf, type RoleBehaviour, startConversation } from "../agent/conversation.ts";
 import { modelOrPark } from "../agent/model-choice.ts";
+import { wordSkills } from "../agent/prompts/skills.ts";
 import {
   type BriefFacts,
   briefOf,
@@ -17,8 +18,13 @@ import { endAttempt } from "../rules/attempts.ts";
 import { passOnQuestions } from "../rules/messages.ts";
 import { describePlan } from "../rules/plan.ts";
 import { close, moveTo } from "../rules/stages.ts";
+import { awaitTries } from "../rules/tries.ts";
+import { tellOfUpdate } from "../rules/update.ts";
 import { childCanMove, park } from "../rules/waits.ts";
+import { outsideAgentOf } from "../settings/agent-names.ts";
+import { settingsFor } from "../settings/tries.ts";
 import type { Task } from "../store/records/task.ts";
+import { doesWholeAsk } from "../store/records/task.ts";
 import type { Transaction } from "../store/transaction.ts";
 import { paragraphs } from "../text.ts";
 import type { WorkingCopy } from "../workspace/working-copy.ts";
@@ -28,24 +34,35 @@ const WORKER: RoleBehaviour = {
   role: "worker",
   tools: PLAN_TOOLS,
   hearing: whenCaughtUp,
-  aside: tellOfChangedChecks,
+  aside: (tx, task) => paragraphs(tellOfUpdate(task), tellOfChangedChecks(tx, task)),
   onReport: (tx, task, { history }) => takeReport(tx, task, lastReplyOf(history)),
   onFailure: (tx, task, text) => close(tx, task, { status: "failed", text }),
 };
 
 /** The `work` stage: one step of the worker, in its workspace. */
 export async function stepWork(lease: Lease): Promise<void> {
+  if (lease.task.parent === null && lease.run.tries !== undefined) return lease.write(awaitTries);
   if (planIsOwed(lease.instructions) && (await lease.write(parkForPlan))) return;
   const isNew = lease.task.worker.conversations === 0;
   if (isNew && !(await lease.write(mayStart))) return;
   const copy = await readyWorkspace(lease);
   if (copy === undefined) return;
   checkBaseEarly(lease);
-  if (isNew) {
-    const more = await lease.effects.mcp.tools(lease.settings);
-    await whenCaughtUp(lease, (tx, task, hear) => begin(tx, task, hear, copy, more));
-  }
-  await converse(lease, WORKER, copy);
+  await lease.effects.mcp.keepDuring(lease, async () => {
+    if (isNew) {
+      const more = await servedTools(lease, copy);
+      await whenCaughtUp(lease, (tx, task, hear) => begin(tx, task, hear, copy, more));
+    }
+    await converse(lease, WORKER, copy);
+  });
+}
+
+/** No server is started for an agent that would get none of its tools. */
+async function servedTools(lease: Lease, copy: WorkingCopy): Promise<readonly WorkspaceTool[]> {
+  const { task, settings, effects } = lease;
+  if (settings.mcp_config === undefined || task.tools) return [];
+  if (outsideAgentOf(settingsFor(task, settings), "worker") !== undefined) return [];
+  return effects.mcp.tools(lease, await copy.shell());
 }
 
 /** Asked before a workspace is made, so that a paused run does not make one for every task. */
@@ -64,7 +81,7 @@ async function begin(
 ): Promise<void> {
   const tools = workerTools(task, tx.instructions, more);
   const brief = briefOf(await gatherFacts(tx, task, hear, copy));
-  await startConversation(tx, task.worker, {
+  await startConversation(tx, task, task.worker, {
     system: workerSystem(task, tx.instructions, tools),
     tools,
     brief,
@@ -74,8 +91,8 @@ async function begin(
 
 /** It is no message, since work that has been reported goes to its new checks with no model call. */
 function tellOfChangedChecks({ instructions }: Transaction, task: Task): string {
-  if (task.parent !== null || task.worker.checkChangesHeard === instructions.checkChanges)
-    return "";
+  if (instructions.settings.read_only) return "";
+  if (!doesWholeAsk(task) || task.worker.checkChangesHeard === instructions.checkChanges) return "";
   task.worker.checkChangesHeard = instructions.checkChanges;
   return wordChangedChecks(task, instructions);
 }
@@ -89,6 +106,8 @@ async function gatherFacts(
   const before: Task[] = [];
   for (const id of task.spec.after ?? []) before.push(await tx.task(id));
   const outcomes = await hear("outcome");
+  const canRead = task.tools?.some((tool) => tool === "read" || tool === "bash") ?? true;
+  const outside = outsideAgentOf(settingsFor(task, tx.settings), "worker");
   return {
     task,
     instructions: tx.instructions,
@@ -96,6 +115,7 @@ async function gatherFacts(
     checkout: tx.run.checkout,
     before,
     children: outcomes && paragraphs(outcomes, await describePlan(tx, task)),
+    skills: canRead ? wordSkills(tx.instructions.skills?.listed ?? [], outside) : "",
   };
 }
 
@@ -111,5 +131,7 @@ async function takeReport(tx: Transaction, task: Task, report: string): Promise<
     return park(tx, task, { on: "decision", id: await proposePlan(tx, report) });
   const outcome = attempt.toldToWrapUp ? "steered" : "completed";
   await endAttempt(tx, task, task.worker, { outcome, text: report });
-  await moveTo(tx, task, { kind: "merge" });
+  // An answer has nothing to merge, check or land.
+  const ending = { status: "done", text: report } as const;
+  await moveTo(tx, task, tx.settings.read_only ? { kind: "close", ending } : { kind: "merge" });
 }

@@ -46,6 +46,6 @@ export async function readStoreOnce<T>(
 /** PostgreSQL's code is loaded only when it is asked for. */
 async function openDatabase(env: Environment, options: Opening): Promise<Database> {
   const url = env.MUSTER_DATABASE_URL;
-  if (url) return (await import("./postgres.ts")).openPostgres(url, options);
+  if (url) return (await import("./postgres.ts")).openPostgres(url, { ...options, env });
   return (await import("./sqlite.ts")).openSqlite(homeOf(env), systemClock);
 }

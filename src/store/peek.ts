@@ -9,22 +9,29 @@ import { recordIn } from "./database.ts";
 import { requireKnownFormat } from "./format.ts";
 import type { Checkout } from "./records/checkout.ts";
 import type { Decision } from "./records/decision.ts";
+import type { Run } from "./records/run.ts";
 import { requireNotEmptied, storeFailure } from "./sqlite-faults.ts";
 
 const BUSY_LIMIT_MS = 2000;
+
+const UNENDED_RUNS = `select runs.data from runs
+  join tasks on tasks.run = runs.id and tasks.id = 'root'
+  where runs.checkout = ? and tasks.stage != 'ended' order by runs.number`;
 
 export interface Peeked {
   /** Undefined where Muster was never used. */
   checkout: Checkout | undefined;
   /** Oldest first. */
   open: Decision[];
+  /** The runs that have a pull request and have not ended, oldest first. */
+  proposing: Run[];
 }
 
-const UNUSED: Peeked = { checkout: undefined, open: [] };
+const UNUSED: Peeked = { checkout: undefined, open: [], proposing: [] };
 
 /**
- * A checkout's record and open decisions. Where there is no store, none is made. An older one is
- * not migrated, since that would stop the supervisors of its release.
+ * A checkout's record, open decisions and pull requests. Where there is no store, none is made. An
+ * older one is not migrated, since that would stop the supervisors of its release.
  */
 export async function peek(env: Environment, path: string): Promise<Peeked> {
   if (!env.MUSTER_DATABASE_URL) return peekSqlite(homeOf(env), path);
@@ -32,6 +39,7 @@ export async function peek(env: Environment, path: string): Promise<Peeked> {
   const peeked = await readStoreOnce(env, async (reader) => ({
     checkout: await reader.findCheckout(path),
     open: await reader.openDecisions({ checkout: path }),
+    proposing: (await reader.unendedRuns(path)).filter(hasPullRequest),
   }));
   return peeked ?? UNUSED;
 }
@@ -68,5 +76,10 @@ function read(sqlite: DatabaseSyncInstance, path: string): Peeked {
   return {
     checkout: records<Checkout>("select data from checkouts where path = ?")[0],
     open: records("select data from decisions where open = 1 and checkout = ? order by number"),
+    proposing: records<Run>(UNENDED_RUNS).filter(hasPullRequest),
   };
+}
+
+function hasPullRequest({ pullRequest }: Run): boolean {
+  return pullRequest !== undefined;
 }

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
 import { Connection } from "./postgres-connection.ts";
+import type { Route } from "./postgres-route.ts";
 
 /** Long enough to sit out a restart of the server. */
 const RECONNECT_LIMIT_MS = 60_000;
@@ -11,23 +12,22 @@ const MOST_PREPARED = 300;
 /** One query, and not a script of several, which cannot be prepared. */
 const PREPARABLE = /^\s*(select|insert|update|delete|with)\b[^;]*$/i;
 
-/** Once the server has been reached, getting a connection waits for it to come back. */
+/** The server has been reached once, so getting a connection waits for it to come back. */
 export class PatientPool {
   readonly #pool: pg.Pool;
   readonly #names = new Map<string, string>();
-  #wasReached = false;
   #isClosed = false;
 
-  constructor(connectionString: string) {
+  constructor({ config, hasPooler }: Route) {
     this.#pool = new pg.Pool({
-      connectionString,
-      application_name: "muster",
-      connectionTimeoutMillis: 10_000,
-      idleTimeoutMillis: 60_000,
+      ...config,
+      // A pooler has few connections for all of its clients, and opens one cheaply.
+      idleTimeoutMillis: hasPooler ? 1000 : 60_000,
       keepAlive: true,
       pipeline: true,
       // A machine that freezes in a transaction must not keep its run's row locked.
-      idle_in_transaction_session_timeout: 5000,
+      // PgBouncer refuses this as a parameter of the connection.
+      onConnect: (client) => client.query("set idle_in_transaction_session_timeout = 5000"),
     });
     // A connection that breaks while idle is replaced, and one in use fails its query.
     this.#pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
@@ -53,12 +53,9 @@ export class PatientPool {
   async #client(): Promise<pg.PoolClient> {
     for (const since = performance.now(); ; await sleep(RECONNECT_PAUSE_MS)) {
       try {
-        const client = await this.#pool.connect();
-        this.#wasReached = true;
-        return client;
+        return await this.#pool.connect();
       } catch (error) {
-        if (!this.#wasReached || this.#isClosed || performance.now() - since > RECONNECT_LIMIT_MS)
-          throw error;
+        if (this.#isClosed || performance.now() - since > RECONNECT_LIMIT_MS) throw error;
       }
     }
   }

@@ -7,10 +7,11 @@ import type { Checkout, Rule } from "./records/checkout.ts";
 import type { Decision } from "./records/decision.ts";
 import type { RunEvent } from "./records/event.ts";
 import type { Holder } from "./records/holder.ts";
+import type { Message } from "./records/message.ts";
 import type { Pane } from "./records/pane.ts";
-import type { Instructions, Run } from "./records/run.ts";
+import type { BacklogName, Instructions, Run } from "./records/run.ts";
 import type { Stage, Task, Wait } from "./records/task.ts";
-import { ENDING_STAGES } from "./records/task.ts";
+import { ENDING_STAGES, ROOT } from "./records/task.ts";
 import type { Db, Schema } from "./schema.ts";
 import * as queries from "./step-queries.ts";
 
@@ -72,10 +73,59 @@ export class Reader {
     return parsed(await (limit === undefined ? query : query.limit(limit)).execute());
   }
 
+  /** Oldest first. */
+  async unendedRuns(checkout: string): Promise<Run[]> {
+    const query = this.db
+      .selectFrom("runs")
+      .innerJoin("tasks", "tasks.run", "runs.id")
+      .select("runs.data")
+      .where("runs.checkout", "=", checkout)
+      .where("tasks.id", "=", ROOT)
+      .where("tasks.stage", "!=", "ended");
+    return parsed(await query.orderBy("runs.number").execute());
+  }
+
+  /** As `runs`, less those that were discarded. */
+  async listedRuns(checkout: string | null, limit: number): Promise<Run[]> {
+    for (let count = limit; ; count *= 4) {
+      const runs = await this.runs(checkout, count);
+      const listed = runs.filter(({ discard }) => !discard?.isFinished);
+      if (listed.length >= limit || runs.length < count) return listed.slice(0, limit);
+    }
+  }
+
+  /** Oldest first. */
+  async runsOfBacklog({ checkout, label }: BacklogName, which: "all" | "unended"): Promise<Run[]> {
+    const all = this.db
+      .selectFrom("issues")
+      .innerJoin("runs", "runs.id", "issues.run")
+      .select("runs.data")
+      .where("issues.label", "=", label)
+      .where("runs.checkout", "=", checkout)
+      .orderBy("runs.number");
+    const unended = all
+      .innerJoin("tasks", "tasks.run", "runs.id")
+      .where("tasks.id", "=", ROOT)
+      .where("tasks.stage", "!=", "ended");
+    return parsed(await (which === "all" ? all : unended).execute());
+  }
+
+  /** The addresses of those that have had a run. */
+  async takenIssues(): Promise<Set<string>> {
+    const rows = await this.db.selectFrom("issues").select("url").execute();
+    return new Set(rows.map(({ url }) => url));
+  }
+
   /** `Store.instructionsOf` caches these. */
   async readInstructions(run: string): Promise<Instructions> {
     const query = this.db.selectFrom("terms").select("data").where("run", "=", run);
     return recordIn((await query.executeTakeFirstOrThrow()).data);
+  }
+
+  async attachment(run: string, number: number): Promise<Buffer> {
+    const query = this.db.selectFrom("attachments").select("base64").where("run", "=", run);
+    const { base64 } = await query.where("number", "=", number).executeTakeFirstOrThrow();
+    return Buffer.from(base64, "base64");
   }
 
   async findTask(run: string, id: string): Promise<Task | undefined> {
@@ -194,6 +244,13 @@ export class Reader {
   }
 
   /** Oldest first. */
+  /** Those that are still in an inbox, oldest first. */
+  async messagesFromPeople(run: string): Promise<{ task: string; text: string }[]> {
+    const query = this.db.selectFrom("messages").select(["task", "data"]).where("run", "=", run);
+    const rows = await query.where("kind", "=", "person").orderBy("id").execute();
+    return rows.map(({ task, data }) => ({ task, text: (JSON.parse(data) as Message).text }));
+  }
+
   async openDecisions(of: { checkout?: string; run?: string }): Promise<Decision[]> {
     let query = this.db.selectFrom("decisions").select("data").where("open", "=", 1);
     if (of.checkout !== undefined) query = query.where("checkout", "=", of.checkout);

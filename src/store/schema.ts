@@ -29,6 +29,10 @@ export interface Schema {
   edges: { run: string; after: string; task: string };
   conversations: Stored & { run: string; id: string };
   entries: Stored & { run: string; conversation: string; position: number };
+  /** The bytes of attached files. */
+  attachments: { run: string; number: number; base64: string };
+  /** Each issue that has had a run, with its first, and the label of the backlog that started it. */
+  issues: { url: string; run: string; label: string | null };
   messages: Stored & { run: string; task: string; id: number; kind: string; urgent: number };
   events: Stored & { run: string; seq: number; task: string | null; kind: string };
   decisions: Stored & {

@@ -172,6 +172,11 @@ export class Transaction extends Writer {
       .execute();
   }
 
+  async addAttachment(number: number, bytes: Buffer): Promise<void> {
+    const row = { run: this.run.id, number, base64: bytes.toString("base64") };
+    await this.db.insertInto("attachments").values(row).execute();
+  }
+
   async hasMessage(
     task: Task,
     which: "any" | "urgent" | Message["kind"] = "any",

@@ -1,3 +1,4 @@
+import { randomInt } from "node:crypto";
 import type { PaneKey } from "../panes/record.ts";
 import { Reader } from "./reader.ts";
 import type { Checkout, Rule } from "./records/checkout.ts";
@@ -5,6 +6,7 @@ import type { Decision } from "./records/decision.ts";
 import type { Holder } from "./records/holder.ts";
 import type { Pane } from "./records/pane.ts";
 import type { Run } from "./records/run.ts";
+import type { Schema } from "./schema.ts";
 
 /** Writes to what is not part of one run. */
 export class Writer extends Reader {
@@ -22,6 +24,24 @@ export class Writer extends Reader {
       .returning("value")
       .executeTakeFirstOrThrow();
     return row.value;
+  }
+
+  /** A number that tells this store from others. It is drawn when it is first asked for. */
+  async identity(): Promise<number> {
+    const row = await this.db
+      .insertInto("counters")
+      .values({ name: "store", value: randomInt(2 ** 31) })
+      .onConflict((conflict) => conflict.column("name").doUpdateSet({ name: "store" }))
+      .returning("value")
+      .executeTakeFirstOrThrow();
+    return row.value;
+  }
+
+  /** Gives false, and changes nothing, if the issue has had a run. */
+  async addIssue(issue: Schema["issues"]): Promise<boolean> {
+    const insert = this.db.insertInto("issues").values(issue);
+    const added = insert.onConflict((conflict) => conflict.doNothing()).returning("url");
+    return (await added.execute()).length > 0;
   }
 
   async insertRun(run: Run): Promise<void> {

@@ -24,16 +24,59 @@ export interface Advancing {
 }
 
 /** The one call behind starting, resuming after a crash and stepping by hand. */
-export async function advance(engine: Engine, advancing: Advancing): Promise<StepOutcome> {
-  const key = `${advancing.run}/${advancing.task}`;
+export function advance(engine: Engine, advancing: Advancing): Promise<StepOutcome> {
+  return withLease(engine, advancing, "steps", (lease) => drive(lease, advancing));
+}
+
+/** Does `work` with a task's files, in whatever stage it is, and takes none of its steps. */
+export async function whileHolding<T>(
+  engine: Engine,
+  holding: Advancing,
+  work: (lease: Lease) => Promise<T>,
+): Promise<T | "already-driven"> {
+  const { signal } = holding;
+  const result = await withLease(engine, holding, "visit", async (lease) => {
+    signal.addEventListener("abort", lease.abort);
+    try {
+      await shutOutEarlierHolders(lease);
+      return { value: await work(lease) };
+    } finally {
+      signal.removeEventListener("abort", lease.abort);
+      await lease.release();
+    }
+  });
+  return typeof result === "string" ? "already-driven" : result.value;
+}
+
+/** As `whileHolding`, but waits for another holder to leave. */
+export async function onceHolding<T>(
+  engine: Engine,
+  holding: Advancing,
+  work: (lease: Lease) => Promise<T>,
+): Promise<T> {
+  for (;;) {
+    holding.signal.throwIfAborted();
+    const result = await whileHolding(engine, holding, work);
+    if (result !== "already-driven") return result;
+    await engine.clock.sleep(POLL_MS, holding.signal);
+  }
+}
+
+async function withLease<T>(
+  engine: Engine,
+  { run, task }: Advancing,
+  purpose: "steps" | "visit",
+  use: (lease: HeldLease) => Promise<T>,
+): Promise<T | "already-driven" | "nothing-due"> {
+  const key = `${run}/${task}`;
   if (engine.leases.has(key)) return "already-driven";
   engine.leases.set(key, null);
   try {
     return await engine.presence.during(async () => {
-      const lease = await HeldLease.take(engine, advancing.run, advancing.task);
+      const lease = await HeldLease.take(engine, run, task, purpose);
       if (typeof lease === "string") return lease;
       engine.leases.set(key, lease);
-      return drive(lease, advancing);
+      return use(lease);
     });
   } finally {
     engine.leases.delete(key);

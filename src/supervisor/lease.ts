@@ -55,16 +55,18 @@ export class HeldLease implements Lease {
     this.#epoch = epoch;
   }
 
+  /** For a `visit`, it is taken in any stage, and no step becomes due. */
   static take(
     engine: Engine,
     run: string,
     id: string,
+    purpose: "steps" | "visit" = "steps",
   ): Promise<HeldLease | "already-driven" | "nothing-due"> {
     const me = engine.presence.id;
     return engine.store.write(run, async (tx) => {
       const task = await tx.task(id);
       const last = task.lease;
-      if (!ACTIVE_STAGES.includes(task.stage.kind)) return "nothing-due";
+      if (purpose === "steps" && !ACTIVE_STAGES.includes(task.stage.kind)) return "nothing-due";
       if (last.holder !== me && (await engine.presence.isAlive(tx, last.holder)))
         return "already-driven";
       const home = tx.run.remote && engine.process.home;
@@ -76,9 +78,11 @@ export class HeldLease implements Lease {
       // A holder keeps its fence from lease to lease, since its background jobs go on meanwhile.
       const fence = last.lastHolder === me ? last.fence : number;
       task.lease = { number, holder: me, lastHolder: me, fence, home };
-      // Whatever it waited for is looked at afresh.
-      task.wakeAt = tx.now;
-      task.waiting = null;
+      if (purpose === "steps") {
+        // Whatever it waited for is looked at afresh.
+        task.wakeAt = tx.now;
+        task.waiting = null;
+      }
       const seen = { run: tx.run, instructions: tx.instructions, task };
       return new HeldLease(engine, seen, { isInherited, hasMoved });
     });

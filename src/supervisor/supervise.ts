@@ -78,14 +78,20 @@ async function claim(
   tx: Transaction,
 ): Promise<"serving" | "standing-by" | "idle"> {
   const { run } = tx;
-  const isIdle = (await tx.dueTasks(run.id, tx.now, 1)).length === 0;
+  const due = await tx.dueTasks(run.id, tx.now, 1);
+  const isIdle = due.length === 0;
   if (run.supervisor !== presence.id && (await presence.isAlive(tx, run.supervisor))) {
     return isIdle ? "idle" : "standing-by";
   }
-  countTime(run, tx.now, !isIdle);
+  countTime(run, tx.now, isAtWork(due));
   run.supervisor = isIdle ? null : presence.id;
   if (!isIdle) run.trouble = null;
   return isIdle ? "idle" : "serving";
+}
+
+/** The run's clock stands while it only follows its pull request. */
+function isAtWork(due: readonly DueTask[]): boolean {
+  return due.some(({ stage }) => stage !== "follow");
 }
 
 /** Keeps up to `jobs` tasks advancing. */
@@ -128,13 +134,10 @@ class Scheduler {
     const { run, due, now, jobs } = await store.write(this.#run, async (tx) => {
       const { jobs } = tx.settings;
       this.#isReplaced = tx.run.supervisor !== presence.id;
-      if (tx.now - (tx.run.countedAt ?? 0) >= COUNT_TIME_EVERY_MS) countTime(tx.run, tx.now, true);
-      return {
-        run: tx.run,
-        jobs,
-        now: tx.now,
-        due: await tx.dueTasks(this.#run, tx.now, 2 * jobs + CLOSING_AT_ONCE),
-      };
+      const due = await tx.dueTasks(this.#run, tx.now, 2 * jobs + CLOSING_AT_ONCE);
+      if (tx.now - (tx.run.countedAt ?? 0) >= COUNT_TIME_EVERY_MS)
+        countTime(tx.run, tx.now, isAtWork(due));
+      return { run: tx.run, jobs, now: tx.now, due };
     });
     if (this.#isReplaced || (due.length === 0 && this.#advancing.size === 0)) return undefined;
     this.#seen = run;

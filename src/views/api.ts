@@ -5,9 +5,10 @@ import type { ModeView, Rule } from "../store/records/checkout.ts";
 import type { RunEvent } from "../store/records/event.ts";
 import type { Origins } from "../store/records/origins.ts";
 import type { Receipt } from "../store/records/receipt.ts";
-import type { Landed } from "../store/records/run.ts";
+import type { Landed, RunIssue } from "../store/records/run.ts";
 import type { StepOutcome } from "../store/records/task.ts";
-import type { DiffSize } from "../workspace/repository.ts";
+import type { UnderWay } from "../store/records/under-way.ts";
+import type { DiffSize, DiffStat } from "../workspace/repository.ts";
 import type { Board, DecisionView, RunView } from "./views.ts";
 
 interface Detachable {
@@ -15,8 +16,16 @@ interface Detachable {
   detach?: boolean;
 }
 
+/** An image or a text file: its path, or its name and its bytes. */
+export type Attachable = string | { name: string; bytes: Uint8Array };
+
 export interface StartInput extends Detachable {
-  ask: string;
+  /** It may be left out beside `issue`, which it then adds to. */
+  ask?: string;
+  /** The number or the address of an open issue on the checkout's forge, to take as the ask. */
+  issue?: number | string;
+  /** They are stored with the run, so their files may go. */
+  attach?: Attachable[];
   /** These beat the environment and the settings files. */
   settings?: Partial<Settings>;
 }
@@ -30,8 +39,16 @@ export interface Following {
   after?: number;
   /** The run as it changes, a few times a second at most. */
   onChange?: (run: RunView) => void;
+  /** A fleet's work is about to be fetched, by a git that may ask for a passphrase. */
+  onFetch?: () => void;
   /** Keeps following while nothing can move until a decision is answered. */
   throughDecisions?: boolean;
+}
+
+/** For a call that runs checks itself. */
+export interface FollowingChecks extends Pick<Following, "onEvent"> {
+  /** The setup or check that is running, if any, about once a second. */
+  onUnderWay?: (underWay: UnderWay[]) => void;
 }
 
 export interface PaneFollowing {
@@ -43,12 +60,43 @@ export interface PaneFollowing {
 }
 
 export interface Preview {
+  /** By model, where it would be called, if the user gave it an address. */
+  addresses: Record<string, string>;
   /** With the model, the checks and the setup filled in where Muster chose them. */
   settings: Settings;
   origins: Origins;
   tasks: { id: string; parent: string | null; title: string; after: string[] }[];
   /** What a real start would say, or why it would be refused here. */
   notices: string[];
+}
+
+export interface BacklogInput extends Pick<StartInput, "attach" | "settings"> {
+  label: string;
+  /** Ends when no issue is left to start, and its runs have ended or cannot move. */
+  once?: boolean;
+  /** No run starts while this many are at work. By default, 3. */
+  maxRuns?: number;
+  /** What all the runs of this label in this checkout may cost together, in US dollars. */
+  totalBudget?: number;
+}
+
+export interface BacklogNews {
+  /** Null for what concerns them all. */
+  issue: number | null;
+  text: string;
+  /** Something was left undone, and a person should look at why. */
+  isFault: boolean;
+}
+
+export interface BacklogFollowing {
+  /** Ends the backlog, and not its runs. The call then gives them as they stand. */
+  signal?: AbortSignal;
+  onNews?: (news: BacklogNews) => void;
+}
+
+export interface Updated extends RunView {
+  /** Why there was nothing to do, if so. */
+  unchanged?: string;
 }
 
 export interface VerifyInput {
@@ -73,6 +121,61 @@ export interface Verification {
   origins: Origins;
 }
 
+export interface SkillList {
+  /** One for each name. */
+  skills: {
+    name: string;
+    kind: "skill" | "command";
+    scope: "checkout" | "user";
+    description: string;
+    argumentHint: string;
+    path: string;
+    /** Agents are told of it, and may choose it. */
+    forAgents: boolean;
+    /** `/name` expands it. */
+    forPeople: boolean;
+    /** The files that have the same name, and are not used. */
+    hides: string[];
+  }[];
+  broken: { name: string; path: string; fault: string }[];
+}
+
+export interface Diff {
+  patch: string;
+  /** The patch exactly, for files that are not UTF-8. */
+  bytes: Uint8Array;
+  size: DiffSize;
+  /** Set if it was asked for. */
+  stat?: DiffStat;
+  /** What the patch does not show, such as why it is of an earlier snapshot. */
+  notice?: string;
+}
+
+export interface Workspace {
+  run: string;
+  task: string;
+  path: string;
+  /** `MUSTER_PORT` and `MUSTER_BASE`, as the task's commands have them. */
+  variables: Record<string, string>;
+  /** How to go on from there, and how the setup failed, if it did. */
+  notices: string[];
+}
+
+export interface Opening {
+  /** Called if the workspace must be made and set up first, which can take minutes. */
+  onRebuild?: () => void;
+}
+
+export interface Discarded {
+  run: string;
+  /** Holds the run's work. Null if it had changed nothing. */
+  commit: string | null;
+  /** Keeps that commit in the person's repository, until they delete it. */
+  ref: string | null;
+  /** What else stays, such as a pull request. */
+  notices: string[];
+}
+
 export interface Freed {
   bytes: number;
   /** The runs whose files were removed. Their records, branches and kept work stay. */
@@ -90,13 +193,17 @@ export interface Muster {
   start(input: StartInput): Promise<RunView>;
   /** What `start` would do. Starts nothing. */
   preview(input: StartInput): Promise<Preview>;
+  /** Starts a run for each open issue with the label that never had one. Gives those that it served. */
+  backlog(input: BacklogInput, following?: BacklogFollowing): Promise<RunView[]>;
   /** Carries on a run that is not done, with new limits, checks, models or agents if given. */
   resume(input?: { run?: string; settings?: Partial<Settings> } & Detachable): Promise<RunView>;
+  /** Sets the run going on the newest commit of the branch that it started from. Follow it with `wait`. */
+  update(input?: { run?: string } & Detachable): Promise<Updated>;
   /** Resolves when the run has ended or cannot move. */
   wait(input?: { run?: string }, following?: Following): Promise<RunView>;
   advance(input: { task: string }): Promise<{ outcome: StepOutcome }>;
   send(
-    input: { task: string; text: string; effort?: Effort } & Detachable,
+    input: { task: string; text: string; effort?: Effort; attach?: Attachable[] } & Detachable,
   ): Promise<{ run: string; task: string }>;
   /** Resolves once the target and all below it have stopped. */
   stop(input?: { target?: string }): Promise<RunView>;
@@ -105,23 +212,37 @@ export interface Muster {
   board(input?: { all?: boolean; limit?: number }): Promise<Board>;
   /** With `follow`, goes on until the run has ended or cannot move. */
   log(input?: { target?: string; follow?: boolean }, signal?: AbortSignal): AsyncIterable<RunEvent>;
+  /** With `stat`, also counts each file's changed lines, and draws them in `columns` (80). */
+  diff(input?: { target?: string; stat?: boolean; columns?: number }): Promise<Diff>;
+  /** A task's workspace, rebuilt if it is gone. Edits there join the work at `send` or `resume`. */
+  path(input?: { task?: string }, opening?: Opening): Promise<Workspace>;
+  /** Stops a run, puts its work on a ref, deletes its branches and workspaces, and unlists it. */
+  discard(input?: { run?: string }): Promise<Discarded>;
   /**
-   * `bytes` is the patch exactly, for files that are not UTF-8. `notice` says why the patch is of an
-   * earlier snapshot, if it is.
+   * With `pr`, opens or updates a pull request in place of merging. With `squash`, makes one commit
+   * of the person's own, through their hooks and signing, and writes its `message` if none is given.
+   * `try` takes the try with that number, whichever the evidence chose.
    */
-  diff(input?: {
-    target?: string;
-  }): Promise<{ patch: string; bytes: Uint8Array; size: DiffSize; notice?: string }>;
-  /** With `pr`, opens or updates a pull request in place of merging. */
-  land(input?: { run?: string; pr?: boolean }): Promise<Landed>;
+  land(
+    input?: {
+      run?: string;
+      squash?: boolean;
+      message?: string;
+      pr?: boolean;
+      try?: number;
+    },
+    following?: FollowingChecks,
+  ): Promise<Landed>;
   /** Judges any change as a run's would be judged. It needs no run, and no key unless it reviews. */
-  verify(input?: VerifyInput, following?: Pick<Following, "onEvent">): Promise<Verification>;
+  verify(input?: VerifyInput, following?: FollowingChecks): Promise<Verification>;
   inbox(input?: { all?: boolean }): Promise<DecisionView[]>;
   answer(input: { id: string; text: string } & Detachable): Promise<DecisionView>;
   /** Who is waited on in this checkout, after setting the mode if a word is given. */
   mode(input?: { set?: string }): Promise<ModeView>;
   /** This checkout's remembered rules, after the change if one is given. */
   rules(change?: { add?: string; accept?: string; remove?: string }): Promise<Rule[]>;
+  /** The skills and commands of this checkout and of the user. */
+  skills(): Promise<SkillList>;
   /** Removes the files of runs that ended at least `olderThan` ago (by default `7d`). */
   gc(input?: { olderThan?: string }): Promise<Freed>;
   /** Ends the processes of the runs that this process serves, and leaves them ready to resume. */
@@ -130,6 +251,8 @@ export interface Muster {
 
 /** With those that only the commands have. */
 export interface Operations extends Muster {
+  /** The issues that `backlog` would start. Starts nothing. */
+  previewBacklog(input: BacklogInput): Promise<RunIssue[]>;
   /** Takes a pane's state from the program in it. `blocked` opens a decision, once a block. */
   report(input: { status: string; pane: string; detail?: string }): Promise<PaneRecord>;
   /** Watches the panes of `tmux`, `herdr` or `rex` until the signal aborts or Muster is closed. */

@@ -1,16 +1,40 @@
+import { chooseModel } from "../agent/model-choice.ts";
+import { addressOf } from "../model/addresses.ts";
 import { addUsage, NO_USAGE } from "../model/usage.ts";
+import { GENERAL } from "../project/definitions.ts";
 import { elapsedMs } from "../rules/limits.ts";
 import { describeWait } from "../rules/waits.ts";
-import { needsModel } from "../settings/agent-names.ts";
+import { isOutside, needsModel } from "../settings/agent-names.ts";
 import { durationMs } from "../settings/duration.ts";
+import { goalOf } from "../settings/following.ts";
+import { modelsOfTries, settingsFor, settingsInUse } from "../settings/tries.ts";
 import type { Reader } from "../store/reader.ts";
 import { type Attempt, attemptsOf, outcomeOf } from "../store/records/agent.ts";
 import type { Decision } from "../store/records/decision.ts";
 import { originsOf } from "../store/records/origins.ts";
-import { branchOf, type Instructions, type Run } from "../store/records/run.ts";
-import { agentOf, endingOf, isChecking, ROOT, type Task } from "../store/records/task.ts";
+import {
+  branchOf,
+  branchOfTry,
+  type Instructions,
+  lineOfTry,
+  type Run,
+} from "../store/records/run.ts";
+import { pullRequestView } from "../store/records/standing.ts";
+import {
+  agentOf,
+  doesWholeAsk,
+  endingOf,
+  hasLanded,
+  isAtRest,
+  isChecking,
+  isTry,
+  ROOT,
+  type Task,
+} from "../store/records/task.ts";
+import type { UnderWay } from "../store/records/under-way.ts";
 import type { Presence } from "../supervisor/lease.ts";
 import { firstLine } from "../text.ts";
+import { BELIEVED_MS } from "../workspace/under-way.ts";
 import type { TaskDetail } from "./board-views.ts";
 import type {
   DecisionView,
@@ -19,6 +43,7 @@ import type {
   RunView,
   TaskStatus,
   TaskView,
+  TryView,
 } from "./views.ts";
 
 export function decisionView(decision: Decision): DecisionView {
@@ -32,6 +57,7 @@ export async function runSummary(
   run: Run,
 ): Promise<RunSummary> {
   const root = (await reader.findTask(run.id, ROOT)) as Task;
+  const standing = (run.choice && (await reader.findTask(run.id, run.choice.task))) ?? root;
   const now = await reader.time();
   const { status, report } = await stateOf(reader, presence, run, root);
   const pausedUntil = Math.max(0, ...Object.values(run.pauses));
@@ -41,13 +67,16 @@ export async function runSummary(
     status,
     title: run.title,
     checkout: run.checkout,
+    readOnly: run.isQuestion ?? false,
     branch: status === "done" && run.published !== null ? branchOf(run) : null,
-    kept: root.kept,
+    kept: standing.kept,
     pr: run.pr,
+    pullRequest: run.pullRequest ? pullRequestView(run.pullRequest) : null,
+    waitingFor: awaitedBy(root),
     resumesAt: pausedUntil > now && !hasEnded ? new Date(pausedUntil).toISOString() : null,
     report,
     usage: run.usage,
-    size: hasEnded ? run.size : null,
+    size: isAtRest(root) ? run.size : null,
     landedOn: hasEnded ? run.landedOn : null,
     progress: { done: run.tasks.done, total: run.tasks.total },
     startedAt: run.createdAt,
@@ -55,6 +84,11 @@ export async function runSummary(
     elapsedMs:
       status === "running" || hasEnded ? elapsedMs(run, root.endedAt ?? now) : run.activeMs,
   };
+}
+
+function awaitedBy({ stage, decision }: Task): string | null {
+  if (stage.kind !== "follow") return null;
+  return decision === null ? (stage.waitingFor ?? "the forge") : `decision ${decision}`;
 }
 
 async function stateOf(
@@ -77,33 +111,65 @@ async function stateOf(
   return { status: "waiting", report: null };
 }
 
+export function addressesOf({ settings, gateways = {} }: Instructions): RunView["addresses"] {
+  const { model, worker_model, review_model } = settings;
+  const names = settingsInUse(settings).some(needsModel)
+    ? [model, worker_model, review_model, ...modelsOfTries(settings)]
+    : [];
+  return Object.fromEntries(
+    names.flatMap((name) => {
+      const address = name && addressOf(name, settings, gateways);
+      return address ? [[name, address]] : [];
+    }),
+  );
+}
+
 export async function runView(
   reader: Reader,
   presence: Presence,
   run: Run,
   instructions: Instructions,
 ): Promise<RunView> {
-  const { model, check, budget, max_tokens, timeout } = instructions.settings;
+  const { model, check, budget, max_tokens, timeout, pr, merge = false } = instructions.settings;
+  const tasks = await reader.tasks(run.id);
+  const now = await reader.time();
+  const unread = await reader.messagesFromPeople(run.id);
   return {
     ...(await runSummary(reader, presence, run)),
-    model: needsModel(instructions.settings) ? (model ?? null) : null,
+    model: settingsInUse(instructions.settings).some(needsModel) ? (model ?? null) : null,
+    addresses: addressesOf(instructions),
     checks: check ?? [],
     checksInferred: instructions.checksInferred,
+    attachments: (instructions.attachments ?? []).map(({ name, mediaType, size }) => ({
+      name,
+      mediaType,
+      size,
+    })),
     origins: originsOf(instructions),
     limits: {
       budget: budget ?? null,
       maxTokens: max_tokens ?? null,
       timeoutMs: timeout === undefined ? null : durationMs(timeout),
     },
-    tasks: (await reader.tasks(run.id)).map(taskView),
+    goal: pr || run.pr !== null ? { until: goalOf(instructions.settings), merges: merge } : null,
+    tasks: tasks.map((task) => taskView(task, now)),
+    tries: tasks.filter(isTry).map((task) => tryView(run, instructions, task, tasks)),
     decisions: (await reader.openDecisions({ run: run.id })).map(decisionView),
+    unread: unread.map(({ task, text }) => ({ task, text: firstLine(text) })),
+    isDelivering: tasks.some(isDelivering),
+    onFleet: run.remote !== undefined,
+    isDiscarded: run.discard !== undefined,
     lastEvent: run.lastEvent,
   };
 }
 
-function taskView(task: Task): TaskView {
+function isDelivering({ stage, waiting }: Task): boolean {
+  return stage.kind === "follow" ? !stage.isShown && waiting === null : stage.kind === "deliver";
+}
+
+function taskView(task: Task, now: number): TaskView {
   const { id, parent, spec, receipt, kept, fixes, startedAt, endedAt } = task;
-  const attempts = [task.worker, ...task.reviewers].flatMap(attemptsOf);
+  const attempts = attemptsIn(task);
   const total = (count: (attempt: Attempt) => number): number =>
     attempts.reduce((sum, attempt) => sum + count(attempt), 0);
   return {
@@ -117,6 +183,7 @@ function taskView(task: Task): TaskView {
     receipt,
     kept,
     activity: activityOf(task),
+    underWay: underWayOf(task, now),
     steps: total(({ steps }) => steps),
     toolCalls: total(({ toolCalls }) => toolCalls),
     compactions: total(({ compactions }) => compactions),
@@ -127,10 +194,44 @@ function taskView(task: Task): TaskView {
   };
 }
 
+function tryView(run: Run, instructions: Instructions, task: Task, all: readonly Task[]): TryView {
+  const { published, size } = lineOfTry(run, task.id);
+  const { agent = GENERAL.name } = settingsFor(task, instructions.settings);
+  const choice = run.choice?.task === task.id ? run.choice : undefined;
+  const attempts = all.filter((each) => each.try === task.try).flatMap(attemptsIn);
+  const until = task.endedAt ?? run.savedAt ?? run.createdAt;
+  return {
+    task: task.id,
+    status: statusOf(task),
+    branch: hasLanded(task) && published !== null ? branchOfTry(run, task.id) : null,
+    chosen: choice !== undefined,
+    reason: choice?.reason ?? null,
+    agent: agent === GENERAL.name ? null : agent,
+    model: isOutside(agent) ? null : (chooseModel(task, "worker", instructions).name ?? null),
+    size: task.stage.kind === "ended" ? size : null,
+    usage: attempts.map(({ usage }) => usage).reduce(addUsage, NO_USAGE),
+    elapsedMs: until - (task.startedAt ?? until),
+  };
+}
+
+function attemptsIn({ worker, reviewers }: Task): Attempt[] {
+  return [worker, ...reviewers].flatMap(attemptsOf);
+}
+
+/** What has not been saved again for long was cut off by a crash. */
+export function underWayOf({ underWay = [] }: Task, now: number): UnderWay[] {
+  return underWay
+    .filter(({ savedAt }) => Math.abs(now - savedAt) < BELIEVED_MS)
+    .map(({ savedAt, ...shown }) => shown)
+    .sort((a, b) => a.startedAt - b.startedAt);
+}
+
 function statusOf(task: Task): TaskStatus {
   const { stage, waiting } = task;
   if (stage.kind === "ended") return stage.ending.status;
   if (stage.kind === "pending") return "pending";
+  // A poll is too short to be worth showing as work.
+  if (stage.kind === "follow" && stage.isShown) return "waiting";
   if (waiting !== null && waiting.on !== "queue") return "waiting";
   if (isChecking(task)) return "checking";
   return task.lease.holder === null && stage.kind === "work" ? "queued" : "running";
@@ -157,6 +258,8 @@ function activityOf(task: Task): string | null {
       return "landing";
     case "deliver":
       return "making the branch";
+    case "follow":
+      return stage.isShown ? `waiting for ${awaitedBy(task)}` : "pushing to its pull request";
     case "close":
       return stage.ending.status === "done" ? "tidying up" : "keeping its work";
     case "ended":
@@ -187,8 +290,8 @@ export async function taskDetail(
   const newest = await reader.taskEvents(task, ["check", "verdict"], { limit: NEWEST_FINDINGS });
   const findings = newest.reverse();
   return {
-    task: taskView(task),
-    description: task.parent === null ? instructions.ask : task.spec.description,
+    task: taskView(task, await reader.time()),
+    description: doesWholeAsk(task) ? instructions.ask : task.spec.description,
     agents: [task.worker, ...task.reviewers].map(({ id, role, attempt }) => ({
       id,
       role,

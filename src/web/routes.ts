@@ -91,7 +91,8 @@ export function facilitatorRoutes(context: Context): Omit<Handlers, PersonalRout
         limit: numberIn(asked.query.limit),
       }),
     "POST /api/runs/:run/tasks/:task/send": (asked) =>
-      send.run(context, { ...asked.body, task: taskIn(asked), ...serving(context) }),
+      // A request must not name files of this machine.
+      send.run(context, { ...asked.body, attach: [], task: taskIn(asked), ...serving(context) }),
     "POST /api/runs/:run/tasks/:task/stop": (asked) => stop.run(context, { target: taskIn(asked) }),
   };
 }

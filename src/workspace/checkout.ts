@@ -189,6 +189,16 @@ export function tipsOf(
   return lookUp(Git.at(checkout, env), refs);
 }
 
+export async function requireNotCheckedOut(
+  checkout: string,
+  refs: readonly string[],
+  env: Environment,
+): Promise<void> {
+  const checkedOut = await checkedOutBranches(Git.at(checkout, env));
+  const inUse = refs.find((ref) => checkedOut.has(ref));
+  if (inUse) throw checkedOutError(inUse);
+}
+
 /** Deletes all of these refs of Muster's, or none if one is a branch that is checked out. */
 export async function deleteRefs(
   checkout: string,
@@ -197,9 +207,10 @@ export async function deleteRefs(
 ): Promise<void> {
   if (refs.length === 0) return;
   const git = Git.at(checkout, env);
-  const [checkedOut, storage] = await Promise.all([checkedOutBranches(git), readStorage(git)]);
-  const inUse = refs.find((ref) => checkedOut.has(ref));
-  if (inUse) throw checkedOutError(inUse);
+  const [storage] = await Promise.all([
+    readStorage(git),
+    requireNotCheckedOut(checkout, refs, env),
+  ]);
   await Promise.all(refs.map((ref) => clearLock(storage.commonDirectory, ref)));
   const input = refs.map((ref) => `delete ${ref}\0\0`).join("");
   await git.bytes(["update-ref", "-z", "--stdin"], { input });

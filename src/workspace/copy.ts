@@ -35,7 +35,7 @@ import {
 } from "./staging.ts";
 import { type Submodule, Submodules } from "./submodules.ts";
 import { writeTree } from "./trees.ts";
-import { fill, type WorkTree, workTreeAt } from "./work-tree.ts";
+import { type Filling, fill, resetDotGit, type WorkTree, workTreeAt } from "./work-tree.ts";
 
 /** Written last when a copy is made, so it also marks the copy as ready. */
 interface CopyState {
@@ -92,20 +92,9 @@ export class RunCopy implements Copy {
       for (const real of [this.directory, this.#realRecords])
         mkdirSync(dirname(real), { recursive: true });
       mkdirSync(this.#records, { recursive: true });
-      const { facts, env } = run;
       const [links] = await Promise.all([
         run.known.submodulesOf(files),
-        fill(this.#tree, {
-          head,
-          files,
-          source: facts,
-          likeness: run.likeness(),
-          borrows: [join(run.gitDirectory, "objects")],
-          config: {
-            ...conversionsOf(facts, env),
-            ...driversOf(facts.config, facts.directory, env),
-          },
-        }),
+        fill(this.#tree, { ...fillingOf(run, head), files }),
       ]);
       const submodules = await this.#submodules.fill(links);
       await this.#exclude([]);
@@ -152,6 +141,15 @@ export class RunCopy implements Copy {
       (work) => withIndexCopy(this.#tree.git, this.#tree.index, work),
       async () => {},
     );
+  }
+
+  async edits(): Promise<{ from: Tree; to: Tree }> {
+    const from = await withIndexCopy(this.#tree.git, this.#tree.index, (git) => writeTree(git));
+    return { from: this.#run.known.noteTree(from), to: await this.peek() };
+  }
+
+  resetGit(head: Commit): Promise<void> {
+    return writingTo(this.directory, () => resetDotGit(this.path, fillingOf(this.#run, head)));
   }
 
   setFiles(tree: Treeish): Promise<void> {
@@ -246,7 +244,7 @@ export class RunCopy implements Copy {
     if (await this.exists()) return JSON.parse(readFileSync(this.#stateFile, "utf8"));
     throw new MusterError(
       "failed",
-      `The workspace ${this.directory} is gone. \`muster resume\` rebuilds it from its last snapshot.`,
+      `The workspace ${this.directory} is gone. \`muster resume\` or \`muster path\` rebuilds it from its last snapshot.`,
     );
   }
 
@@ -281,6 +279,17 @@ export class RunCopy implements Copy {
       return;
     await replaceFile(join(this.path, own), rules);
   }
+}
+
+function fillingOf(run: RunGit, head: Commit): Omit<Filling, "files"> {
+  const { facts, env } = run;
+  return {
+    head,
+    source: facts,
+    likeness: run.likeness(),
+    borrows: [join(run.gitDirectory, "objects")],
+    config: { ...conversionsOf(facts, env), ...driversOf(facts.config, facts.directory, env) },
+  };
 }
 
 function filterRulesOf({ drivers, isCache, facts, known }: RunGit, given: Treeish): FilterRules {

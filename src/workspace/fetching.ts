@@ -29,6 +29,7 @@ export function fetchingFirst(local: RunRepository, supply: Supply): RunReposito
     diff: (from, to, maxBytes) => having([from, to], () => local.diff(from, to, maxBytes)),
     patch: (from, to) => having([from, to], () => local.patch(from, to)),
     diffSize: (from, to) => having([from, to], () => local.diffSize(from, to)),
+    diffStat: (from, to, columns) => having([from, to], () => local.diffStat(from, to, columns)),
     readFile: (tree, path) => having([tree], () => local.readFile(tree, path)),
     readFiles: (tree, paths, maxBytes) =>
       having([tree], () => local.readFiles(tree, paths, maxBytes)),
@@ -49,6 +50,8 @@ function fetchingCopy(copy: Copy, { having, note }: Supply): Copy {
     setUp: (request) => copy.setUp(request),
     snapshot: () => copy.snapshot().then(note),
     peek: () => copy.peek().then(note),
+    edits: () => copy.edits(),
+    resetGit: (head) => copy.resetGit(head),
     setFiles: (tree) => having([tree], () => copy.setFiles(tree)),
     resetFiles: (tree) => having([tree], () => copy.resetFiles(tree)),
     discard: () => copy.discard(),

@@ -80,15 +80,22 @@ export function bareGit(gitDirectory: string, env: Environment): Git {
   return Git.at(gitDirectory, env).with({ GIT_DIR: gitDirectory });
 }
 
+export function configFileOf({
+  objectFormat,
+  config,
+}: Pick<GitDirectory, "objectFormat" | "config">): string {
+  const format: GitConfig =
+    objectFormat === "sha1"
+      ? { "core.repositoryFormatVersion": "0" }
+      : { "core.repositoryFormatVersion": "1", "extensions.objectFormat": objectFormat };
+  return formatConfig({ ...format, ...config });
+}
+
 /** What `git init` and several more commands would write, with no process and no templates. */
 export function writeGitDirectory(path: string, spec: GitDirectory): void {
-  const format: GitConfig =
-    spec.objectFormat === "sha1"
-      ? { "core.repositoryFormatVersion": "0" }
-      : { "core.repositoryFormatVersion": "1", "extensions.objectFormat": spec.objectFormat };
   const files: Record<string, string | Buffer> = {
     HEAD: "ref: refs/heads/main\n",
-    config: formatConfig({ ...format, ...spec.config }),
+    config: configFileOf(spec),
     "objects/info/alternates": spec.borrows.map(asAlternate).join(""),
     ...spec.files,
   };

@@ -23,6 +23,10 @@ export class GitError extends MusterError {
 const REDIRECTS =
   /^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|NAMESPACE|PREFIX|SHALLOW_FILE|DIFF_OPTS|\w+_PATHSPECS)$/;
 
+export function withoutRedirects(env: Environment): Environment {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !REDIRECTS.test(name)));
+}
+
 const SETTINGS = [
   "core.hooksPath=/dev/null",
   // Newer versions of git also run hooks that are named in its settings.

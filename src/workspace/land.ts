@@ -18,6 +18,8 @@ export interface ReadyLanding {
   head: Commit;
   /** What `onto` will point at: the run's tip, a merge with it, or a commit of its changes. */
   commit: Commit;
+  /** The tip of the run's branch. */
+  tip: Commit;
   /** Whether commits that the run builds on are left out, since the person has dropped them. */
   leavesOut: boolean;
   /** What the landing holds or lacks that the run's diff does not show. */
@@ -31,12 +33,21 @@ interface InCheckout {
   env: Environment;
 }
 
-export interface LandingRequest extends InCheckout {
+export interface LandingManner {
+  /** For the commit that is made if the branch cannot be fast-forwarded. */
+  message: string;
+  /** Only the tree of the planned commit will be used, so one that changes nothing is no landing. */
+  isSquash?: boolean;
+  /** The command that brings the run up to a branch, if there is one. */
+  updateFor?: (onto: string) => string | undefined;
+}
+
+export interface LandingRequest extends InCheckout, LandingManner {
   /** The run's branch, by its short or its full name. */
   branch: string;
   base: Commit;
-  /** For the commit that is made if the branch cannot be fast-forwarded. */
-  message: string;
+  /** The bases that the run had before its updates. */
+  earlierBases?: readonly Commit[];
 }
 
 /** Runs `work` as the checkout's only landing, once one that was killed has been cleared up. */
@@ -53,7 +64,7 @@ export async function whileLanding<T>(
 
 /** Works out what landing would do. It adds objects at most, and changes no file or ref. */
 export async function planLanding(request: LandingRequest): Promise<Landing> {
-  const { checkout, env, base } = request;
+  const { checkout, env, base, earlierBases } = request;
   const site = await openSite(checkout, env);
   const { git } = site;
   const branch = branchName(request.branch);
@@ -65,12 +76,17 @@ export async function planLanding(request: LandingRequest): Promise<Landing> {
   if (!head) refuse(`${onto} has no commits. Switch to the branch that should take the work.`);
   if (await isAncestor(git, tip, head)) return { kind: "already-landed", onto };
 
-  const history = await readHistory(git, { onto, head, tip, base });
+  const history = await readHistory(git, { onto, head, tip, base, earlierBases });
   const commit = await commitToLand({ ...request, branch, onto, head, tip, history });
-  if (commit === head) return { kind: "already-landed", onto };
+  if (commit === head || (request.isSquash && (await haveSameFiles(git, commit, head))))
+    return { kind: "already-landed", onto };
   await requireNoLocks(site, onto);
   const leavesOut = history.dropped.length > 0;
-  return { kind: "ready", onto, head, commit, leavesOut, notices: wordHistory(history) };
+  return { kind: "ready", onto, head, commit, tip, leavesOut, notices: wordHistory(history) };
+}
+
+async function haveSameFiles(git: Git, one: Commit, other: Commit): Promise<boolean> {
+  return (await lookUpTree(git, one)) === (await lookUpTree(git, other));
 }
 
 interface Sides extends LandingRequest {
@@ -84,7 +100,7 @@ async function commitToLand(sides: Sides): Promise<Commit> {
   const { checkout, env, branch, onto, head, tip, message, history } = sides;
   const anonymous = Git.at(checkout, env);
   const git = anonymous.with(identityVariables(identityOf(await readConfig(anonymous), env)));
-  if (history.settled.length > 0) return commitOfChanges(git, sides);
+  if (history.settled.length > 0 || history.undone.length > 0) return commitOfChanges(git, sides);
   if (await isAncestor(git, head, tip)) return tip;
   if (!(await git.test(["merge-base", head, tip]))) {
     refuse(
@@ -100,10 +116,11 @@ async function commitOfChanges(git: Git, sides: Sides): Promise<Commit> {
   const { branch, onto, head, tip, message, history } = sides;
   // With them as its parents, `head` is taken to have undone whatever it lacks of them.
   const ours = await commitTree(git, head, [head, ...history.settled], "Head, after those");
-  const rest = `${branch} ${history.settled.map((commit) => `^${commit.slice(0, 12)}`).join(" ")}`;
+  const left = [...history.settled, ...history.undone.map(({ id }) => id)];
+  const rest = [branch, ...left.map((commit) => `^${commit.slice(0, 12)}`)].join(" ");
   const tree = await mergedTree(git, sides, ours, `git cherry-pick --no-merges ${rest}`);
   if (tree === (await lookUpTree(git, head))) return head;
-  const reason = `This has the changes of ${branch}, without the commits that ${onto} has dropped.`;
+  const reason = `This has the changes of ${branch}, without the commits that ${onto} has dropped or squashed.`;
   return commitTree(git, tree, [head], paragraphs(message, reason, landedTrailer(tip)));
 }
 
@@ -111,9 +128,12 @@ async function mergedTree(git: Git, sides: Sides, ours: Commit, byHand: string):
   const { branch, onto, tip, base, history } = sides;
   const { tree, conflicts } = await mergeRun(git, ours, tip, base);
   if (conflicts.length === 0) return tree;
+  const update = sides.updateFor?.(onto);
   const conflict =
     `${branch} conflicts with ${onto} in ${someOf(conflicts)}. Nothing was changed. ` +
-    `Run \`${byHand}\` and resolve the conflicts.`;
+    (update
+      ? `Run \`${update}\` to have the agent resolve the conflicts, or \`${byHand}\` to do it yourself.`
+      : `Run \`${byHand}\` and resolve the conflicts.`);
   return refuse([...wordHistory(history), conflict].join("\n"));
 }
 

@@ -21,6 +21,21 @@ export interface DiffSize {
   removed: number;
 }
 
+export interface FileStat {
+  path: string;
+  /** Set if the file was renamed. */
+  from?: string;
+  /** Both are null for a binary file. */
+  added: number | null;
+  removed: number | null;
+}
+
+export interface DiffStat {
+  /** As `git diff --stat` prints it. */
+  text: string;
+  files: FileStat[];
+}
+
 export interface Merge {
   /** Holds conflict markers where there are conflicts. */
   tree: Tree;
@@ -71,6 +86,13 @@ export interface Copy {
   snapshot(): Promise<Tree>;
   /** As `snapshot`, but it changes nothing that is kept about the copy, and so needs no lease. */
   peek(): Promise<Tree>;
+  /** From what it last held or gave as a snapshot, to what `peek` gives. It needs no lease either. */
+  edits(): Promise<{ from: Tree; to: Tree }>;
+  /**
+   * Makes its `.git` fit for a person's git: the settings are Muster's again, and it has no hooks.
+   * One that is no folder is made afresh, at `head`.
+   */
+  resetGit(head: Commit): Promise<void>;
   /**
    * Writes the files where `tree` differs from what it last held or gave as a snapshot. What was
    * written elsewhere since then stays. Safe to repeat.
@@ -112,6 +134,7 @@ export interface RunRepository {
   /** The whole patch, byte for byte. */
   patch(from: Treeish, to: Treeish): Promise<Uint8Array>;
   diffSize(from: Treeish, to: Treeish): Promise<DiffSize>;
+  diffStat(from: Treeish, to: Treeish, columns: number): Promise<DiffStat>;
   /** A text file, through symbolic links within the tree. Undefined if there is none. */
   readFile(tree: Treeish, path: string): Promise<string | undefined>;
   /** By path, those of `paths` that are text files of at most `maxBytes`. */
@@ -132,8 +155,8 @@ export interface RunRepository {
   tipOf(ref: string): Promise<Commit | undefined>;
   /**
    * Durably puts `commit` and its objects in the person's repository, under `ref`. Does nothing
-   * if the ref already holds it. A branch only moves forward, and never while checked out: those
-   * reject with a `refused` error.
+   * if the ref already holds it. A branch only moves forward, or away from `replacing`, and never
+   * while checked out: those reject with a `refused` error.
    */
-  publish(ref: string, commit: Commit): Promise<void>;
+  publish(ref: string, commit: Commit, replacing?: Commit): Promise<void>;
 }

@@ -5,8 +5,17 @@ import { fetchingFirst } from "./fetching.ts";
 import { type Git, GitError } from "./git.ts";
 import { filesWithMarkers, merge } from "./merge.ts";
 import { promisorsOf, supplyOf } from "./partial-clone.ts";
+import { readablePath } from "./paths.ts";
 import { branchName, checkedOutBranches, checkedOutError, keepCommit, updateRef } from "./refs.ts";
-import type { Change, Commit, DiffSize, RunRepository, Treeish } from "./repository.ts";
+import type {
+  Change,
+  Commit,
+  DiffSize,
+  DiffStat,
+  FileStat,
+  RunRepository,
+  Treeish,
+} from "./repository.ts";
 import { openRunGit, type RunGit, type RunRepositoryOptions } from "./run-git.ts";
 import {
   ABSENT_MODE,
@@ -54,12 +63,13 @@ function repositoryOver(run: RunGit): RunRepository {
     diff: (from, to, maxBytes) => diff(run, from, to, maxBytes),
     patch: (from, to) => patch(run, from, to),
     diffSize: (from, to) => diffSize(git, from, to),
+    diffStat: (from, to, columns) => diffStat(git, from, to, columns),
     readFile: (tree, path) => readTreeFile(git, tree, path),
     readFiles: (tree, paths, maxBytes) => readTreeFiles(git, tree, paths, maxBytes),
     filesHolding: (tree, strings) => filesHolding(git, tree, strings),
     filesWithMarkers: (tree, paths, labels) => filesWithMarkers(run, tree, paths, labels),
     tipOf: async (ref) => (await lookUp(run.checkout, [ref]))[0],
-    publish: (ref, id) => publish(run, ref, id),
+    publish: (ref, id, replacing) => publish(run, ref, id, replacing),
   };
 }
 
@@ -112,12 +122,38 @@ async function diffSize(git: Git, from: Treeish, to: Treeish): Promise<DiffSize>
   return { files: count("file"), added: count("insertion"), removed: count("deletion") };
 }
 
-export async function publish(run: RunGit, ref: string, commit: Commit): Promise<void> {
+/** A file's counts, and then its name, or an empty one and the two of a rename. */
+const NUMSTAT = /(\S+)\t(\S+)\t(?:\0([^\0]+)\0)?([^\0]+)\0/g;
+
+async function diffStat(git: Git, from: Treeish, to: Treeish, columns: number): Promise<DiffStat> {
+  const print = async (...format: string[]): Promise<string> => {
+    const bytes = await git.bytes(["diff-tree", "-r", "-M", ...format, from, to, "--"]);
+    return readablePath(bytes.toString("latin1"));
+  };
+  const [text, numbers] = await Promise.all([print(`--stat=${columns}`), print("--numstat", "-z")]);
+  const count = (field?: string): number | null => (field === "-" ? null : Number(field));
+  const files = [...numbers.matchAll(NUMSTAT)].map(
+    ([, added, removed, before, path = ""]): FileStat => ({
+      path,
+      ...(before !== undefined && { from: before }),
+      added: count(added),
+      removed: count(removed),
+    }),
+  );
+  return { text, files };
+}
+
+export async function publish(
+  run: RunGit,
+  ref: string,
+  commit: Commit,
+  replacing?: Commit,
+): Promise<void> {
   // A partial clone would ask its remote for a commit that it lacks.
   const [tip, present] = await lookUp(run.checkout.with({ GIT_NO_LAZY_FETCH: "1" }), [ref, commit]);
   if (tip === commit) return;
   const isBranch = ref.startsWith("refs/heads/");
-  if (isBranch && tip) {
+  if (isBranch && tip && tip !== replacing) {
     if (await isAncestor(run.git, commit, tip)) return;
     if (!(await isAncestor(run.git, tip, commit))) {
       throw new MusterError(
@@ -126,8 +162,9 @@ export async function publish(run: RunGit, ref: string, commit: Commit): Promise
           "Rename that branch to keep them, then try again.",
       );
     }
-    if ((await checkedOutBranches(run.checkout)).has(ref)) throw checkedOutError(ref);
   }
+  if (isBranch && tip && (await checkedOutBranches(run.checkout)).has(ref))
+    throw checkedOutError(ref);
   if (!present) await sendObjects(run.git, run.checkout, commit);
   const update = { ref, commit, expected: isBranch ? (tip ?? "") : undefined } as const;
   await updateRef(run.checkout, run.facts.commonDirectory, update).catch((error) => {

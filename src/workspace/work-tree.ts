@@ -1,10 +1,11 @@
-import { mkdirSync } from "node:fs";
+import { lstatSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { CheckoutFacts } from "./checkout-facts.ts";
 import { filtering } from "./conversion.ts";
+import { removeEvenIfReadOnly, replaceFile } from "./disk.ts";
 import { lfsFilterOf } from "./drivers.ts";
 import type { Git } from "./git.ts";
-import { type GitConfig, writeGitDirectory } from "./git-directory.ts";
+import { configFileOf, type GitConfig, writeGitDirectory } from "./git-directory.ts";
 import type { Likeness } from "./likeness.ts";
 import { remotesOf } from "./likeness.ts";
 import type { Commit, Treeish } from "./repository.ts";
@@ -48,8 +49,8 @@ export async function fill({ git, index }: WorkTree, filling: Filling): Promise<
   }
 }
 
-async function writeDotGit(path: string, filling: Filling): Promise<void> {
-  const { head, source, config, borrows = [] } = filling;
+async function writeDotGit(path: string, filling: Omit<Filling, "files">): Promise<void> {
+  const { head, source, borrows = [] } = filling;
   const { branch, refs } = await filling.likeness;
   writeGitDirectory(path, {
     objectFormat: source.objectFormat,
@@ -62,15 +63,39 @@ async function writeDotGit(path: string, filling: Filling): Promise<void> {
       HEAD: branch === null ? `${head}\n` : `ref: refs/heads/${branch}\n`,
       "info/attributes": Buffer.from(source.attributes, "latin1"),
     },
-    config: {
-      ...remotesOf(source.config, source.directory),
-      ...lfsFilterOf(source.config),
-      // The person's global config may name a store that the sandbox keeps read-only.
-      "lfs.storage": "lfs",
-      ...config,
-      "user.name": source.identity.name,
-      "user.email": source.identity.email,
-      "commit.gpgSign": "false",
-    },
+    config: configOf(filling),
   });
+}
+
+function configOf({ source, config }: Pick<Filling, "source" | "config">): GitConfig {
+  return {
+    ...remotesOf(source.config, source.directory),
+    ...lfsFilterOf(source.config),
+    // The person's global config may name a store that the sandbox keeps read-only.
+    "lfs.storage": "lfs",
+    ...config,
+    "user.name": source.identity.name,
+    "user.email": source.identity.email,
+    "commit.gpgSign": "false",
+  };
+}
+
+/**
+ * A person's git would run what the settings and hooks of this `.git` name, outside any sandbox, and
+ * so would that of a repository inside it. Commits, branches and the index stay.
+ */
+export async function resetDotGit(
+  directory: string,
+  filling: Omit<Filling, "files">,
+): Promise<void> {
+  const dotGit = join(directory, ".git");
+  if (!lstatSync(dotGit, { throwIfNoEntry: false })?.isDirectory()) {
+    await removeEvenIfReadOnly(dotGit);
+    await writeDotGit(dotGit, filling);
+  }
+  for (const name of ["hooks", "commondir"]) await removeEvenIfReadOnly(join(dotGit, name));
+  mkdirSync(join(dotGit, "hooks"));
+  const config = { ...configOf(filling), "diff.ignoreSubmodules": "dirty" };
+  const { objectFormat } = filling.source;
+  await replaceFile(join(dotGit, "config"), configFileOf({ objectFormat, config }));
 }

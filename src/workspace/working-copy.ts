@@ -3,6 +3,9 @@ import type { Settings } from "../settings/settings.ts";
 import type { OpenShells } from "../shell/open-shells.ts";
 import type { CommandResult, Shell, ShellSpec, Shells } from "../shell/shell.ts";
 import type { Commit, Copy, SetupRequest, SetupResult, Treeish } from "./repository.ts";
+import type { Doing, UnderWayReporter } from "./under-way.ts";
+
+const MAKING: Doing = { kind: "copy", command: null };
 
 export interface WorkingCopyParts {
   files: Copy;
@@ -12,17 +15,21 @@ export interface WorkingCopyParts {
   shells: Shells;
   openShells: OpenShells;
   shell: Omit<ShellSpec, "directory">;
+  reporter?: UnderWayReporter;
 }
 
 /** A copy of the repository together with its shell: a workspace, or a clean copy for checks. */
 export class WorkingCopy {
   readonly files: Copy;
   readonly directory: string;
+  /** Outside the copy, and readable by its commands and file tools. */
+  readonly outputDirectory: string;
   readonly #parts: WorkingCopyParts;
 
   constructor(parts: WorkingCopyParts) {
     this.files = parts.files;
     this.directory = parts.files.directory;
+    this.outputDirectory = parts.shell.outputDirectory;
     this.#parts = parts;
   }
 
@@ -39,10 +46,20 @@ export class WorkingCopy {
 
   /** Makes the copy afresh and sets it up. Null if there is no setup. */
   async build(head: Commit, tree: Treeish = head): Promise<SetupResult | null> {
+    await this.create(head, tree);
+    return this.setUp(tree);
+  }
+
+  /** Makes the copy afresh, with no setup. */
+  async create(head: Commit, tree: Treeish = head): Promise<void> {
     // A shell cannot follow its directory through a rebuild.
     await this.closeShell();
-    await this.files.create(head, tree);
-    return this.files.setUp(this.#setupOf(tree));
+    await this.showing(MAKING, () => this.files.create(head, tree));
+  }
+
+  /** For a copy that is as `create` left it. */
+  setUp(tree: Treeish): Promise<SetupResult | null> {
+    return this.showing(MAKING, () => this.files.setUp(this.#setupOf(tree)));
   }
 
   /** Runs the setup over what is there. `snapshot` must hold all of the copy's work. */
@@ -50,12 +67,18 @@ export class WorkingCopy {
     return this.files.setUp({ ...this.#setupOf(snapshot), isRepair: true });
   }
 
+  /** Lets those who follow the run see `work`, with the last lines of what it runs here. */
+  showing<T>(doing: Doing, work: () => Promise<T>): Promise<T> {
+    return this.#parts.reporter?.during(doing, work) ?? work();
+  }
+
   /** Runs a command of Muster's own, such as a check. Rejects if it was interrupted. */
   async run(text: string, name: string, limitMs = Infinity): Promise<CommandResult> {
-    const { signal, settings } = this.#parts;
+    const { signal, settings, reporter } = this.#parts;
     const usualMs = durationMs(settings.check_timeout);
     const timeoutMs = Math.min(usualMs, limitMs);
-    const result = await (await this.shell()).run({ text, name, timeoutMs, signal });
+    const onOutput = (chunk: Uint8Array): void => reporter?.addOutput(chunk);
+    const result = await (await this.shell()).run({ text, name, timeoutMs, signal, onOutput });
     signal.throwIfAborted();
     if (result.ending !== "timed-out") return result;
     const limit = limitMs < usualMs ? `${Math.round(limitMs / 1000)}s` : settings.check_timeout;
@@ -64,6 +87,8 @@ export class WorkingCopy {
 
   #setupOf(tree: Treeish): SetupRequest {
     const { setup, copy } = this.#parts.settings;
-    return { tree, command: setup, copy, run: (text) => this.run(text, "setup") };
+    const run = (command: string): Promise<CommandResult> =>
+      this.showing({ kind: "setup", command }, () => this.run(command, "setup"));
+    return { tree, command: setup, copy, run };
   }
 }

@@ -1,5 +1,5 @@
 // An ACP agent that acts out a script. Usage: scripted-agent.mjs FOLDER
-// FOLDER/script.json holds `{rules: [[words, ...actions]], loads}`: the first rule whose words are in
+// FOLDER/script.json holds `{rules: [[words, ...actions]], loads, takesImages}`: the first rule whose words are in
 // a prompt answers it. What the agent is sent goes to FOLDER/heard.jsonl.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
@@ -7,7 +7,11 @@ import { appendFileSync, readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 
 const folder = process.argv[2];
-const { rules, loads = true } = JSON.parse(readFileSync(`${folder}/script.json`, "utf8"));
+const {
+  rules,
+  loads = true,
+  takesImages = false,
+} = JSON.parse(readFileSync(`${folder}/script.json`, "utf8"));
 const OPTIONS = ["allow_always", "reject_once", "allow_once"].map((kind, at) => ({
   kind,
   name: kind,
@@ -67,8 +71,10 @@ async function prompt(text) {
 
 async function answer(method, params) {
   switch (method) {
-    case "initialize":
-      return { result: { protocolVersion: 1, agentCapabilities: { loadSession: loads } } };
+    case "initialize": {
+      const agentCapabilities = { loadSession: loads, promptCapabilities: { image: takesImages } };
+      return { result: { protocolVersion: 1, agentCapabilities } };
+    }
     case "session/new":
       sessionId = `session-${Date.now()}`;
       return { result: { sessionId } };
@@ -78,7 +84,7 @@ async function answer(method, params) {
       update("tool_call", { toolCallId: "old", title: "A replay", status: "in_progress" });
       return { result: {} };
     case "session/prompt":
-      return prompt(params.prompt[0].text);
+      return prompt(params.prompt.map(({ text, mimeType }) => text ?? `[${mimeType}]`).join("\n"));
     default:
       return { result: {} };
   }

@@ -1,4 +1,5 @@
 import { spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { expect } from "vitest";
 import { stringify } from "yaml";
 import { makeCheckout } from "../support/checkout.ts";
@@ -23,6 +24,16 @@ test("actionlint passes the manual's workflow, and would see a wrong input or ou
   expect(lint(EXAMPLE.replace("fail-on-", "").replace(".status", ".state")).stdout).toMatch(
     /input "questioned" is not defined[\s\S]*property "state" is not defined/,
   );
+});
+
+test("actionlint passes the manual's workflow for a backlog", () => {
+  const workflow = exampleIn("backlog.md", "In GitHub Actions", "yaml");
+  expect(lint(workflow)).toEqual({ status: 0, stdout: "" });
+});
+
+test("actionlint passes the workflow that runs Muster's own tests", () => {
+  const workflow = readFileSync(new URL("../../.github/workflows/test.yml", import.meta.url));
+  expect(lint(workflow)).toEqual({ status: 0, stdout: "" });
 });
 
 test("actionlint passes the action's steps, which it reads only as a job's", () => {

@@ -1,4 +1,5 @@
 // A real agent program with a new home and a scripted model. run.mjs makes the namespaces.
+import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { readdirSync, readFileSync } from "node:fs";
 import { networkInterfaces } from "node:os";
 import { LLMock } from "@copilotkit/aimock";
@@ -6,7 +7,7 @@ import { onTestFinished } from "vitest";
 import { writeFiles } from "../support/checkout.ts";
 import { makeMuster } from "../support/muster.ts";
 import { binOf } from "./programs.mjs";
-import { type AgentName, RECIPES } from "./recipes.ts";
+import { type AgentName, RECIPES, type SetUp } from "./recipes.ts";
 
 const cache = process.env.AGENT_PROGRAMS;
 if (!cache || Object.keys(networkInterfaces()).join() !== "lo") {
@@ -70,9 +71,10 @@ function toResponse(reply: Reply, agent: AgentName) {
   return call(name, { ...args, ...reply.more });
 }
 
-async function startModel(agent: AgentName, script: Script) {
+async function startModel(agent: AgentName, script: Script, key: string | undefined) {
   const requests: Request[] = [];
-  const mock = new LLMock({ port: 0, host: "127.0.0.1", latency: 0, chunkSize: 4096 });
+  const auth = key === undefined ? undefined : { apiKeys: [key] };
+  const mock = new LLMock({ auth, port: 0, host: "127.0.0.1", latency: 0, chunkSize: 4096 });
   mock.on({ predicate: () => true }, async (body) => {
     // A request with no tools asks for a title.
     if (!body.tools?.length) return { content: "A title" };
@@ -83,6 +85,19 @@ async function startModel(agent: AgentName, script: Script) {
   const url = await mock.start();
   onTestFinished(() => mock.stop());
   return { url, requests };
+}
+
+/** The requests' bodies as they are sent. The mock drops system messages that follow the first. */
+export function recordBodies() {
+  const bodies: string[] = [];
+  const record = ({ request }) => {
+    const chunks = [];
+    request.on("data", (chunk) => chunks.push(chunk));
+    request.on("end", () => bodies.push(Buffer.concat(chunks).toString()));
+  };
+  subscribe("http.server.request.start", record);
+  onTestFinished(() => void unsubscribe("http.server.request.start", record));
+  return bodies;
 }
 
 /** Every live process in the namespace. */
@@ -102,14 +117,19 @@ function processes() {
 /**
  * `makeMuster`, with this agent on PATH and set up in the home folder as its user would have it.
  * `running()` gives the command line of each process that has started since and is still there.
+ * With a `key`, the model takes no other.
  */
-export async function makeAgent(agent: AgentName, script: Script, files?: Record<string, string>) {
+export async function makeAgent(
+  agent: AgentName,
+  script: Script,
+  files?: Record<string, string>,
+  { recipe = RECIPES[agent], key }: { recipe?: SetUp; key?: string } = {},
+) {
   const before = new Set(processes().map(({ pid }) => pid));
   const running = () => processes().flatMap(({ pid, command }) => (before.has(pid) ? [] : command));
-  const { url, requests } = await startModel(agent, script);
+  const { url, requests } = await startModel(agent, script, key);
   const muster = makeMuster(files);
   const { env } = muster;
-  const recipe = RECIPES[agent];
   writeFiles(env.HOME, recipe.files(url));
   Object.assign(env, recipe.env(url, env.HOME), {
     PATH: `${binOf(agent, cache)}:${env.PATH}`,

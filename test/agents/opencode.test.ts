@@ -1,7 +1,9 @@
 import { expect, test } from "vitest";
+import { keyCases } from "./key-cases.ts";
 import { makeWorker, workerCases } from "./worker-cases.ts";
 
 workerCases("opencode");
+keyCases("opencode", "ANTHROPIC_API_KEY");
 
 test("a user's own rule still denies, and other commands still meet the policy", async () => {
   const { json, requests, run } = await makeWorker("opencode", ({ calls }) => ({

@@ -7,10 +7,15 @@ interface Call {
   args: object;
 }
 
-interface Recipe {
+export interface SetUp {
   env: (url: string, home: string) => Record<string, string>;
   /** Files under the home folder. */
   files: (url: string) => Record<string, string>;
+}
+
+interface Recipe extends SetUp {
+  /** With its vendor's own provider, and neither a key nor a login. */
+  withoutLogin: SetUp;
   /** The call of its own shell tool that runs a command. */
   shell: (command: string) => Call;
   /** The call of its own file tool that makes a file of one line. */
@@ -36,22 +41,30 @@ const claude: Recipe = {
       customApiKeyResponses: { approved: ["dummy"], rejected: [] },
     }),
   }),
+  withoutLogin: {
+    env: (url, home) => ({ ...claude.env(url, home), ANTHROPIC_API_KEY: undefined }),
+    files: () => ({}),
+  },
   shell: (command) => ({ name: "Bash", args: { command } }),
   write: (file_path, line) => ({ name: "Write", args: { file_path, content: `${line}\n` } }),
+};
+
+const CODEX_SETTINGS = {
+  // Under a name that it does not know, Codex adds a warning to every reply.
+  model: "gpt-5.5",
+  check_for_update_on_startup: false,
+  web_search: "disabled",
+  analytics: { enabled: false },
+  feedback: { enabled: false },
+  features: { plugins: false, apps: false },
 };
 
 const codex: Recipe = {
   env: () => ({ OPENAI_API_KEY: "dummy", NO_BROWSER: "1" }),
   files: (url) => ({
     ".codex/config.toml": `${toml({
-      // Under a name that it does not know, Codex adds a warning to every reply.
-      model: "gpt-5.5",
+      ...CODEX_SETTINGS,
       model_provider: "mock",
-      check_for_update_on_startup: false,
-      web_search: "disabled",
-      analytics: { enabled: false },
-      feedback: { enabled: false },
-      features: { plugins: false, apps: false },
       model_providers: {
         mock: {
           name: "mock",
@@ -62,6 +75,12 @@ const codex: Recipe = {
       },
     })}\n`,
   }),
+  withoutLogin: {
+    env: () => ({}),
+    files: (url) => ({
+      ".codex/config.toml": `${toml({ ...CODEX_SETTINGS, openai_base_url: `${url}/v1` })}\n`,
+    }),
+  },
   shell: (cmd) => ({ name: "exec_command", args: { cmd, yield_time_ms: 30_000 } }),
   // Codex takes this command for its patch tool, and starts no shell.
   write: (path, line) =>
@@ -70,17 +89,25 @@ const codex: Recipe = {
     ),
 };
 
+const GEMINI_SETTINGS = {
+  general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
+  privacy: { usageStatisticsEnabled: false },
+  telemetry: { enabled: false },
+  model: { name: "gemini-2.5-pro" },
+};
+
 const gemini: Recipe = {
   env: (url) => ({ GEMINI_API_KEY: "dummy", GOOGLE_GEMINI_BASE_URL: url }),
   files: () => ({
     ".gemini/settings.json": JSON.stringify({
-      general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
-      privacy: { usageStatisticsEnabled: false },
-      telemetry: { enabled: false },
+      ...GEMINI_SETTINGS,
       security: { auth: { selectedType: "gemini-api-key" } },
-      model: { name: "gemini-2.5-pro" },
     }),
   }),
+  withoutLogin: {
+    env: (url) => ({ GOOGLE_GEMINI_BASE_URL: url }),
+    files: () => ({ ".gemini/settings.json": JSON.stringify(GEMINI_SETTINGS) }),
+  },
   shell: (command) => ({ name: "run_shell_command", args: { command } }),
   write: (file_path, line) => ({ name: "write_file", args: { file_path, content: `${line}\n` } }),
 };
@@ -109,6 +136,16 @@ const opencode: Recipe = {
       },
     }),
   }),
+  withoutLogin: {
+    env: (url, home) => opencode.env(url, home),
+    files: (url) => ({
+      ".config/opencode/opencode.json": JSON.stringify({
+        enabled_providers: ["anthropic"],
+        share: "disabled",
+        provider: { anthropic: { options: { baseURL: `${url}/v1` } } },
+      }),
+    }),
+  },
   shell: (command) => ({ name: "bash", args: { command } }),
   write: (filePath, line) => ({ name: "write", args: { filePath, content: `${line}\n` } }),
 };

@@ -10,6 +10,7 @@ import { install, NAMES } from "./programs.mjs";
 const NEEDS = {
   ...Object.fromEntries(NAMES.map((name) => [name, [name]])),
   pane: ["claude", "codex"],
+  tries: ["claude", "codex"],
 };
 
 function refuse(message) {

@@ -1,6 +1,14 @@
 // What each of the four programs must do as a worker and as a reviewer, with the sandbox on.
 import { expect, test } from "vitest";
-import { makeAgent, type Reply, type Request, type Script, verdictCommand } from "./harness.ts";
+import { writeFiles } from "../support/checkout.ts";
+import {
+  makeAgent,
+  type Reply,
+  type Request,
+  recordBodies,
+  type Script,
+  verdictCommand,
+} from "./harness.ts";
 import { type AgentName, RECIPES } from "./recipes.ts";
 
 /** Codex runs commands read-only. Its model is told to ask in this way for anything more. */
@@ -26,6 +34,25 @@ export function workerCases(agent: AgentName) {
     const command = commands.find((one) => !made(request, JSON.stringify(one)));
     return command === undefined ? undefined : shell(command);
   }
+
+  test("it hears of each skill once, from Muster or by itself", async () => {
+    const { commit, env, json, run } = await makeWorker(agent, () => ({ text: "Done." }));
+    const bodies = recordBodies();
+    const skill = (folder, name) => ({
+      [`${folder}/skills/${name}/SKILL.md`]: `---\nname: ${name}\ndescription: WHEN-${name}\n---\nGo.`,
+    });
+    commit({ ...skill(".claude", "a"), ...skill(".agents", "b"), ...skill(".muster", "c") });
+    writeFiles(env.HOME, {
+      ...skill(".claude", "d"),
+      ...skill(".agents", "e"),
+      ...skill(".codex", "f"),
+    });
+
+    await json(run("--no-review"));
+
+    const told = bodies.map((body) => (body.match(/(?<=WHEN-)[a-f]/g) ?? []).sort().join(""));
+    expect(told).toContain("abcdef");
+  });
 
   test("a held command waits for a person, and a failed check goes back to be fixed", async () => {
     const worker = await makeWorker(agent, (request) => {

@@ -1,46 +1,23 @@
-import { execFileSync } from "node:child_process";
-import { join } from "node:path";
-import { expect, onTestFinished } from "vitest";
-import { call, say, startModel, write } from "../support/model-server.ts";
-import { builtCli, makeMuster, until } from "../support/muster.ts";
+import { expect } from "vitest";
+import { call, say, write } from "../support/model-server.ts";
 import { needs } from "../support/needs.ts";
+import { held, runInTerminal } from "../support/run-in-terminal.ts";
 
 const { test } = needs("tmux");
 
 const colour = { question: "Which colour?\nThink of dusk.", options: ["red", "blue"] };
 
-/** Types `muster run` into a shell in a tmux of its own. */
-async function runInTerminal(scripts, rest = "", files?: object) {
-  const model = await startModel(scripts);
-  const checkout = makeMuster(files);
-  const { root, top, env } = checkout;
-  const tmux = (...args) =>
-    execFileSync("tmux", ["-S", join(root, "tmux"), "-f", "/dev/null", ...args], {
-      env,
-    }).toString();
-  tmux("new-session", "-d", "-x", "100", "-y", "50", "-c", top, "bash --norc");
-  onTestFinished(() => void tmux("kill-server"));
-  const keys = (...names) => tmux("send-keys", ...names);
-  const screen = () => tmux("capture-pane", "-p", "-J");
-  const sees = (pattern) =>
-    until(pattern, () => pattern.test(screen())).catch(() => expect(screen()).toMatch(pattern));
-  const flags = `--model ${model.name} --base-url ${model.url} --no-review --sandbox off`;
-  keys(`m() { node ${builtCli()} "$@"; echo "exit $?"; }; m run Paint ${flags} ${rest}`, "Enter");
-  return { ...checkout, model, keys, screen, sees };
-}
-
 test("a question is asked while another task lands, and earlier keys do not answer it", async () => {
-  let release: () => void;
-  const released = new Promise<void>((resolve) => {
-    release = resolve;
-  });
+  const { step, release } = held(write("b.txt", "B"));
   const tasks = ["a", "b"].map((id) => ({ id, title: `Do ${id}`, description: `Do ${id}.` }));
   const { keys, sees, screen, model } = await runInTerminal({
     root: [call("delegate", { tasks })],
     a: [call("ask", { ...colour, to: "product-thinker", recommended: "blue" })],
-    b: [() => released.then(() => write("b.txt", "B"))],
+    b: [step],
   });
   keys("1", "Enter", "red");
+  await sees(/Tab to answer d1\)> 1↵red/);
+  keys("C-u");
   await sees(/^d1> *$/m);
   expect(screen()).toMatch(/for the product thinker.*dusk.*1\. red.*2\. blue \(recommended\)/s);
   release();

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { renderBoard } from "../../src/cli/render/board.ts";
 import { isNotable, renderEvent, trailLine } from "../../src/cli/render/event.ts";
-import { renderOpening } from "../../src/cli/render/opening.ts";
+import { renderOpening, renderReopening } from "../../src/cli/render/opening.ts";
 import { renderOutcome } from "../../src/cli/render/outcome.ts";
 import { renderPatch } from "../../src/cli/render/patch.ts";
 import { renderRun } from "../../src/cli/render/run.ts";
@@ -78,6 +78,17 @@ test("the opening says when checks were inferred, and when there are none", () =
   expect(opening([check])).toContain("npm test  (inferred from package.json)");
   expect(opening([{ ...check, kind: "given" }])).not.toContain("inferred");
   expect(opening([])).toContain("unchecked");
+});
+
+test("a run that is discarded while it is followed names no command that would be refused", () => {
+  expect(outcome({ status: "stopped", isDiscarded: true })).not.toContain("muster ");
+});
+
+test("what of CI is left out is listed at a run's start, and not when it goes on", () => {
+  const leftOut = [{ command: "make deploy", file: "ci.yml", job: "ship", reason: "deploys" }];
+  const view = run({ origins: { ...run().origins, leftOut } });
+  expect(renderOpening(view, page()).join("\n")).toContain("Left out");
+  expect(renderReopening(view, page()).join("\n")).toMatch(/Checks +npm test\n$/);
 });
 
 test("no outside text brings a control character to the page", () => {

@@ -79,7 +79,7 @@ test.each([
 ])("%s gets only the plain trail", async (_, env, isTTY) => {
   useFakeTimers();
   const { output, written } = screen(env, { isTTY });
-  const region = new LiveRegion(output, () => ["live"]);
+  const region = new LiveRegion(output, { lines: () => ["live"] });
   region.printAbove(output.style.red("event"));
   vi.advanceTimersByTime(1000);
   region.close();
@@ -90,7 +90,7 @@ test.each([
 test("the live region is redrawn only when it changes, and shrinks with the window", async () => {
   useFakeTimers();
   const { output, stream, written } = screen({});
-  const region = new LiveRegion(output, () => Array(100).fill("row"));
+  const region = new LiveRegion(output, { lines: () => Array(100).fill("row") });
   vi.advanceTimersByTime(1000);
   stream.rows = 5;
   vi.advanceTimersByTime(1000);

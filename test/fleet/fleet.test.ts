@@ -33,6 +33,18 @@ needs("postgres").describe("on PostgreSQL", () => {
     expect(model.of("root")[2].news).toContain(`rebuilt from saved work, at ${second.home}`);
   });
 
+  test("a follower is told before the branch is fetched, since ssh may then want the keyboard", async () => {
+    const { worker, start, muster, git } = await makeFleetInProcess(newDatabase(), {
+      root: [write("a.txt", "A")],
+    });
+    const { run, onFleet } = await start();
+    const branchesAtFetch = [];
+    const onFetch = () => branchesAtFetch.push(git("branch", "--list", "muster/*"));
+    const [{ branch }] = await Promise.all([muster.wait({ run }, { onFetch }), worker("first")]);
+    expect({ onFleet, branchesAtFetch }).toEqual({ onFleet: true, branchesAtFetch: [""] });
+    expect(git("show", `${branch}:a.txt`)).toBe("A");
+  });
+
   test("a task keeps to its machine, which on SIGTERM finishes its step and hands it over", async () => {
     let reply: (answer: object) => void;
     const { worker, detach, json, model, git } = await makeFleet(newDatabase(), {
@@ -113,6 +125,18 @@ needs("postgres").describe("on PostgreSQL", () => {
     await until("the second request", () => model.of("root").length === 2);
     const { status, kept } = await json(["stop"]);
     expect([status, git("show", `${kept}:a.txt`)]).toEqual(["stopped", "A"]);
+  });
+
+  test("a discard reaches the worker, brings the work here, and clears the remote", async () => {
+    const { worker, detach, json, muster, model, git, remote } = await makeFleet(newDatabase(), {
+      root: [write("a.txt", "A"), hang],
+    });
+    await worker("first");
+    await detach();
+    await until("the second request", () => model.of("root").length === 2);
+    expect((await muster(["path"])).stderr).toContain("on other machines");
+    const { commit } = await json(["discard"]);
+    expect([git("show", `${commit}:a.txt`), git("ls-remote", remote)]).toEqual(["A", ""]);
   });
 
   test("a worker needs no checkout, for its sandbox or for the gate", async () => {

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { Updates } from "../../src/agent/outside/acp/updates.ts";
+import { parseInput } from "../../src/agent/tools/arguments.ts";
 import { PLAN_TOOLS } from "../../src/agent/tools/plan-tools.ts";
-import { parseInput } from "../../src/agent/tools/tool.ts";
 import { VERDICT_TOOL } from "../../src/agent/tools/verdict.ts";
 import { connectModel } from "../../src/model/connect.ts";
 import { makeLibrary } from "../support/library.ts";

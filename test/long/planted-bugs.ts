@@ -51,6 +51,30 @@ const BUGS = [
     becomes: "",
   },
   {
+    name: "tries start from one line, and land on it",
+    file: "src/store/records/run.ts",
+    was: "task.try === undefined || tryId(task.try) === run.choice?.task",
+    becomes: "true",
+  },
+  {
+    name: "an update during checking does not withdraw the candidate",
+    file: "src/rules/update.ts",
+    was: "else if (isChecking(task))",
+    becomes: "else if (false)",
+  },
+  {
+    name: "what was heard on a pull request is not recorded",
+    file: "src/rules/pull-request.ts",
+    was: "...record.heard, ...ids",
+    becomes: "...record.heard",
+  },
+  {
+    name: "a round is answered without a look at the comments",
+    file: "src/stages/follow.ts",
+    was: "answersRound(text, run.id, round)",
+    becomes: "false",
+  },
+  {
     name: "a new attempt forgets what the last one cost",
     file: "src/rules/attempts.ts",
     was: "agent.earlier.push(agent.attempt);",

@@ -9,8 +9,8 @@ import { SCRIPTS } from "../formats/waiting-run.ts";
 import { startModel } from "../support/model-server.ts";
 import { makeMuster } from "../support/muster.ts";
 
-/** Git's sample hooks are unused, and compiled code suits only the build that made it. */
-const LEFT_OUT = ["--exclude=*.sample", "--exclude=state/cache/code"];
+/** Git's sample hooks are unused, compiled code suits only its own build, and the reserve is filler. */
+const LEFT_OUT = ["--exclude=*.sample", "--exclude=state/cache/code", "--exclude=state/reserve"];
 
 test("saves a waiting run, and its checkout, as this format's fixture", async () => {
   expect(RELEASED[FORMAT], `Format ${FORMAT} is released. Add a new one.`).toBeUndefined();

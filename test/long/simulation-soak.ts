@@ -7,7 +7,7 @@ const BATCH = 250;
 
 test(`${SEEDS} random runs keep every invariant`, async () => {
   const simulation = await bundleSimulation();
-  const total = { seeds: 0, crashes: 0, freezes: 0, events: 0 };
+  const total = { seeds: 0, crashes: 0, freezes: 0, rounds: 0, merges: 0, events: 0 };
   const failures = [];
   let next = 0;
   const work = async () => {

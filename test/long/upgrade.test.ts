@@ -1,5 +1,5 @@
 // The released build is killed, or left running, and this build takes its runs on.
-import { readFileSync, symlinkSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { sql } from "kysely";
 import { describe, expect, test } from "vitest";
@@ -8,6 +8,7 @@ import { openPostgres } from "../../src/store/postgres.ts";
 import { openSqlite } from "../../src/store/sqlite.ts";
 import { printed } from "../formats/fixtures.ts";
 import { holdableGit, useRelease } from "../formats/release.ts";
+import { addGitHub } from "../support/github/checkout.ts";
 import { slowOnce } from "../support/library.ts";
 import { bash, call, say, startModel, verdict } from "../support/model-server.ts";
 import { makeMuster, until } from "../support/muster.ts";
@@ -71,9 +72,9 @@ function defineTests(newDatabase) {
   test("a run that was killed between --land and --pr lands once, and opens one request", async () => {
     const world = await makeWorld(newDatabase(), { holdAfter: "verdict", git: "ls-remote" });
     const { root, env, git } = world;
-    symlinkSync(join(import.meta.dirname, "../pull-requests/gh.mjs"), join(root, "bin/gh"));
-    env.GH_STATE = join(root, "pulls.json");
-    git("remote", "add", "origin", addRemote(world));
+    // The release asks for gh's version, and is killed before it asks for more.
+    writeFileSync(join(root, "bin/gh"), "#!/bin/sh\n", { mode: 0o755 });
+    const { repository } = await addGitHub({ env, git });
     const running = world.start([...world.runArguments, "--pr"], release);
     await world.heldGit.held();
     await running.kill();
@@ -82,8 +83,7 @@ function defineTests(newDatabase) {
     await expectToReadTheSame(world);
     const done = await world.json(["resume"]);
     await expectDoneOnce(world, done);
-    const pulls = JSON.parse(readFileSync(env.GH_STATE, "utf8"));
-    expect(pulls).toMatchObject([{ url: done.pr, isDraft: false }]);
+    expect(repository.pulls).toMatchObject([{ url: done.pr, pull: { isDraft: false } }]);
   });
 
   test("a team that was killed with its tasks in different stages carries on", async () => {

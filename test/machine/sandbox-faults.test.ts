@@ -2,20 +2,23 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { MachineFault } from "../../src/machine-faults.ts";
-import { SANDBOX_NAME, usesSandbox } from "../../src/shell/sandbox.ts";
+import { usesSandbox } from "../../src/shell/sandbox.ts";
 import { tempFolder } from "../support/temp.ts";
+
+// macOS has its sandbox at a fixed path, so nothing on the PATH can stand in for it.
+const testOnLinux = test.runIf(process.platform === "linux");
 
 const failing = (words) => `echo "bwrap: ${words}" >&2; exit 1`;
 
 function withProgram(script) {
   const env = { PATH: tempFolder() };
-  const file = join(env.PATH, SANDBOX_NAME === "bubblewrap" ? "bwrap" : SANDBOX_NAME);
+  const file = join(env.PATH, "bwrap");
   const install = (text) => writeFileSync(file, `#!/bin/sh\n${text}`, { mode: 0o755 });
   install(script);
   return { install, uses: () => usesSandbox({ sandbox: "auto" }, env) };
 }
 
-test.each([
+testOnLinux.each([
   [failing("Can't create eventfd: Too many open files"), /ulimit -n/],
   [failing("error while loading shared libraries: libc.so.6: Too many open files"), /ulimit -n/],
   [failing("Creating new namespace failed: Resource temporarily unavailable"), /That may pass/],
@@ -29,7 +32,7 @@ test.each([
   expect(uses()).toBe(true);
 });
 
-test.each([
+testOnLinux.each([
   "Creating new namespace failed: Operation not permitted",
   "setting up uid map: Permission denied",
   "No permissions to create new namespace, likely because the kernel does not allow it",

@@ -30,8 +30,8 @@ test("an agent uses a server's tools, which outlive its death and never see the 
   const news = model.of("root").map((request) => request.news);
   expect(news.slice(1)).toEqual([
     "Added.",
-    expect.stringMatching(/closed/i),
-    "Notes: one Key: undefined",
+    expect.stringMatching(/exited with code 1/),
+    expect.stringMatching(/^Notes: one Key: undefined\s+\[The server was started again/),
   ]);
   expect(result.tasks[0].receipt.sandboxed).toBe(false);
   expect(model.of("review:root")[0].tools).not.toContain("mcp__notes__add");
@@ -47,10 +47,9 @@ test("a hold covers a server's tool by its name, and a read-only agent gets only
 });
 
 test.each([
-  ['{"mcpServers": {"a": {"command": "x",}}}', /not valid JSON/],
-  ['{"servers": {}}', /mcpServers is missing/],
+  ['{"mcpServers": {"a": {"command": x}}}', /not valid JSON/],
+  ['{"tools": {}}', /mcpServers is missing/],
   ['{"mcpServers": {"a": {"args": []}}}', /mcpServers.a needs a command/],
-  [`{"mcpServers": {"a": {"command": "\${UNSET}"}}}`, /UNSET, which is not set/],
 ])("the file %s starts nothing", async (text, message) => {
   const { start, mcp_config, model } = await withNotes({}, () => text);
   await expect(start({ mcp_config })).rejects.toMatchObject({

@@ -5,9 +5,8 @@ import {
   defaultModel,
   keyVariableOf,
   parseModelName,
-  requireBaseUrl,
-  requireKey,
 } from "../../src/model/providers.ts";
+import { routeOf } from "../../src/model/route.ts";
 import { changedSettings } from "../../src/rules/resume.ts";
 
 test("a model's id may hold slashes", () => {
@@ -36,17 +35,18 @@ test("a blank key chooses no model, nor does the key of a compatible server", ()
   expect(defaultModel({ ANTHROPIC_API_KEY: " ", MUSTER_API_KEY: "k" })).toBeUndefined();
 });
 
-test("a key that is missing or cannot be sent is named by its variable", () => {
-  expect(() => requireKey("openai/x", {})).toThrow("OPENAI_API_KEY");
-  expect(() => requireKey("openai/x", { OPENAI_API_KEY: "“k”" })).toThrow("ASCII");
-  expect(() => requireKey("openai/x", { OPENAI_API_KEY: "k\r\n" })).not.toThrow();
-  expect(() => requireKey("ollama/x", {})).not.toThrow();
+test("a key that is missing or cannot be sent is named by its variable", async () => {
+  const keyOf = async (name, env) => (await routeOf({ name, env })).key;
+  await expect(keyOf("openai/x", {})).rejects.toThrow("OPENAI_API_KEY");
+  await expect(keyOf("openai/x", { OPENAI_API_KEY: "“k”" })).rejects.toThrow("ASCII");
+  expect(await keyOf("openai/x", { OPENAI_API_KEY: "k\r\n" })).toBe("k");
+  expect(await keyOf("ollama/x", {})).toBeUndefined();
 });
 
 test.each([undefined, "localhost:8080", "http://me:secret@localhost/v1"])(
   "a compatible server cannot be at %j",
-  (url) => {
-    expect(() => requireBaseUrl("compatible/x", url)).toThrow("--base-url");
+  async (baseUrl) => {
+    await expect(routeOf({ name: "compatible/x", baseUrl, env: {} })).rejects.toThrow("--base-url");
   },
 );
 

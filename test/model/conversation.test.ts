@@ -381,6 +381,7 @@ describe("a model from a library's user", () => {
     const called = model.call(
       request({ history: answered(reply, [ask], picture), signal: stop.signal }),
     );
+    await vi.waitFor(() => expect(doStream).toHaveBeenCalled());
     stop.abort(new Error("Stopped"));
     await expect(called).rejects.toThrow("Stopped");
     expect(doStream.mock.calls[0][0].prompt.at(-1).content[1]).toEqual({

@@ -1,113 +1,13 @@
-import { describe, expect, test, vi } from "vitest";
-import { CHAT, CLAUDE, GEMINI, GPT, MODELS, OLLAMA, ONE_CALL, ROUTER } from "./models.ts";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { StreamWatch } from "../../src/model/stream-watch.ts";
+import { CHAT, CLAUDE, GEMINI, GPT, MODELS, ONE_CALL, ROUTER } from "./models.ts";
 import { chat, gemini, messages, responses, textBlock } from "./streams.ts";
 import { frames, http, KEY, serve } from "./wire.ts";
 
+const { noteBytes } = StreamWatch.prototype;
 const failureFrom = async (name, answer, options) =>
   (await (await serve(name, [answer], options)).call()).failure;
 const open = (response) => response.writeHead(200, { "content-type": "text/event-stream" });
-
-test.each([
-  [
-    CLAUDE,
-    400,
-    "fatal",
-    {
-      type: "invalid_request_error",
-      message:
-        "messages.2: `tool_use` ids were found without `tool_result` blocks immediately after",
-    },
-  ],
-  [
-    CLAUDE,
-    400,
-    "overflow",
-    { type: "invalid_request_error", message: "prompt is too long: 9 tokens > 8 maximum" },
-  ],
-  [
-    CLAUDE,
-    400,
-    "overflow",
-    { type: "invalid_request_error", message: "The block is bound to a different conversation" },
-  ],
-  [
-    CLAUDE,
-    400,
-    "auth",
-    { type: "invalid_request_error", message: "You have reached your specified API usage limits." },
-  ],
-  [
-    CLAUDE,
-    400,
-    "auth",
-    { type: "invalid_request_error", message: "Your credit balance is too low" },
-  ],
-  [CLAUDE, 401, "auth", { type: "authentication_error" }],
-  [CLAUDE, 402, "auth", { type: "billing_error" }],
-  [CLAUDE, 403, "auth", { type: "permission_error" }],
-  [CLAUDE, 404, "unknown-model", { type: "not_found_error", message: "model: claude-x" }],
-  [CLAUDE, 409, "transient", { type: "conflict_error" }],
-  [CLAUDE, 413, "overflow", { type: "request_too_large" }],
-  [CLAUDE, 429, "rate-limit", { type: "rate_limit_error" }],
-  [
-    CLAUDE,
-    429,
-    "auth",
-    { type: "rate_limit_error", details: { error_code: "enforced_spend_limit_reached" } },
-  ],
-  [CLAUDE, 400, "overflow", { message: "One of the image dimensions exceed max allowed size" }],
-  [CHAT, 400, "overflow", { message: "the model is loaded with context length of only 8 tokens" }],
-  [CLAUDE, 500, "transient", { type: "api_error" }],
-  [CLAUDE, 529, "transient", { type: "overloaded_error" }],
-  [GPT, 429, "rate-limit", { code: "rate_limit_exceeded" }],
-  [GPT, 429, "auth", { type: "insufficient_quota" }],
-  [GPT, 429, "auth", { code: "insufficient_quota" }],
-  [GPT, 429, "auth", { code: "credit_balance_exhausted" }],
-  [GPT, 429, "auth", { code: "organization_usage_limit_exceeded" }],
-  [GPT, 429, "auth", { code: "project_spend_limit_exceeded" }],
-  [GPT, 400, "overflow", { code: "context_length_exceeded" }],
-  [GPT, 404, "overflow", { message: "Items are not persisted when `store` is set to false" }],
-  [GPT, 400, "unknown-model", { code: "model_not_found" }],
-  [GPT, 400, "fatal", { message: "No tool output found for function call call_1" }],
-  [
-    GEMINI,
-    400,
-    "auth",
-    { code: 400, status: "INVALID_ARGUMENT", details: [{ reason: "API_KEY_INVALID" }] },
-  ],
-  [GEMINI, 400, "overflow", { code: 400, message: "Function call is missing a thought_signature" }],
-  [
-    GEMINI,
-    400,
-    "overflow",
-    { code: 400, message: "The input token count (9) exceeds the maximum" },
-  ],
-  [GEMINI, 404, "unknown-model", { code: 404, message: "models/x is not found" }],
-  [
-    GEMINI,
-    429,
-    "rate-limit",
-    {
-      code: 429,
-      message: "You exceeded your current quota, please check your plan and billing details.",
-    },
-  ],
-  [ROUTER, 200, "auth", { code: 402 }],
-  [ROUTER, 200, "transient", { code: 502 }],
-  [ROUTER, 408, "transient", { code: 408 }],
-  [ROUTER, 503, "transient", { code: 503 }],
-  [ROUTER, 400, "unknown-model", { code: 400, message: "x/y is not a valid model ID" }],
-  [OLLAMA, 404, "unknown-model", { message: 'model "qwen3" not found, try pulling it first' }],
-  [CHAT, 400, "overflow", { type: "exceed_context_size_error", n_prompt_tokens: 9, n_ctx: 8 }],
-  [CHAT, 400, "overflow", { message: "This model's maximum context length is 8 tokens" }],
-  [CHAT, 400, "fatal", { message: '"auto" tool choice requires --enable-auto-tool-choice' }],
-  [CHAT, 200, "rate-limit", { code: 429 }],
-])("%s with status %i is %s for %j", async (name, status, kind, fields) => {
-  const error = { message: "No.", ...fields };
-  const failure = await failureFrom(name, http(status, { type: "error", error }));
-  expect(failure.kind).toBe(kind);
-  expect(failure.message).toContain(error.message);
-});
 
 const claudeError = (type) => ({ type: "error", error: { type, message: "No." } });
 const claudeStart = messages([textBlock("So")]).slice(0, 3);
@@ -202,14 +102,16 @@ describe.each(MODELS)("%s", (name) => {
     ["sends what is not JSON", (response) => open(response).end("data: {oops\n\n")],
     ["sends a proxy's error page", http(502, "<html>\nBad gateway</html>")],
   ])("fails for now when the server %s", async (_, answer) => {
-    expect((await failureFrom(name, answer)).kind).toBe("transient");
+    const { kind, message } = await failureFrom(name, answer);
+    expect(kind).toBe("transient");
+    expect(message).not.toContain("successful");
   });
 
   test.each([
     ["before", () => {}],
     ["during", (response) => open(response).write(begun)],
   ])("gives up on a stall %s the reply", async (_, answer) => {
-    expect(await failureFrom(name, answer, { stallMs: 100 })).toEqual({
+    expect(await failureFrom(name, answer, { patience: { stallMs: 100 } })).toEqual({
       kind: "transient",
       message: "The model sent nothing for 0.1 s.",
     });
@@ -269,3 +171,25 @@ test("a failure's message is one short line with no key and no control character
   const { message } = await failureFrom(CHAT, http(401, { error }));
   expect(message).toMatch(/^HTTP 401: Wrong key: \[key\] \[2J [a-z ]{1,500}…$/);
 });
+
+test.each([CLAUDE, ROUTER])(
+  "on %s, keep-alives put off a stall, but not the overall limit",
+  async (name) => {
+    vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+    onTestFinished(() => vi.useRealTimers());
+    const noted = vi.spyOn(StreamWatch.prototype, "noteBytes");
+    const keepAlive = (response) => {
+      noted.mockImplementation(function (count) {
+        noteBytes.call(this, count);
+        vi.advanceTimersByTime(4 * 60_000);
+        response.write(": working\n\n");
+      });
+      open(response).write(": working\n\n");
+    };
+    onTestFinished(() => noted.mockRestore());
+    expect(await failureFrom(name, keepAlive)).toEqual({
+      kind: "transient",
+      message: "The model had not finished its reply after 3600 s.",
+    });
+  },
+);

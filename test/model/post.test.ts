@@ -31,6 +31,24 @@ test("a redirect within a server is followed, with the key and the body", async 
   expect(await (await poster()(`${url}/?to=/moved`, POSTING)).text()).toBe("key né");
 });
 
+test("a kept connection that the server has closed is replaced, with no failure", async () => {
+  const used = new WeakSet();
+  let dropped = 0;
+  const server = createServer(({ socket }, response) => {
+    if (used.has(socket)) {
+      dropped += 1;
+      return socket.destroy();
+    }
+    used.add(socket);
+    response.end("Hello");
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close());
+  const ask = async () =>
+    (await poster()(`http://127.0.0.1:${server.address().port}`, POSTING)).text();
+  expect([await ask(), await ask(), dropped]).toEqual(["Hello", "Hello", 1]);
+});
+
 test("a redirect to another server is not followed, so the key stays where it was sent", async () => {
   const [first, other] = await Promise.all([startServer(), startServer()]);
   expect((await poster()(`${first.url}/?to=${other.url}`, POSTING)).status).toBe(307);

@@ -8,8 +8,9 @@ test("a transient failure gets eight tries, with waits that double up to a cap",
   expect(waits).toEqual([500, 1000, 2000, 4000, 8000, 16_000, 30_000, undefined]);
 });
 
-test("a rate limit never runs out of tries", () => {
-  expect(delay({ kind: "rate-limit" }, 5000)).toBe(60_000);
+test("a rate limit is waited out for over a day, and then left to a person", () => {
+  expect(delay({ kind: "rate-limit" }, 2000)).toBe(60_000);
+  expect(delay({ kind: "rate-limit" }, 3000)).toBeUndefined();
 });
 
 test("chance shortens our own wait, and never the provider's", () => {

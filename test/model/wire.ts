@@ -40,11 +40,18 @@ export const http =
       .writeHead(status, { "content-type": "application/json", ...headers })
       .end(typeof body === "string" ? body : JSON.stringify(body, null, 1));
 
-/** Each answer is a list of events, or a function of the response. The last one repeats. */
-export async function serve(name, answers, options = {}) {
+/**
+ * Each answer is a list of events, or a function of the response. The last one repeats.
+ * `pages` are what a GET finds, by path.
+ */
+export async function serve(name, answers, { pages = {}, ...options } = {}) {
   const bodies = [];
   const headers = [];
   const server = createServer(async (incoming, response) => {
+    if (incoming.method === "GET") {
+      const page = pages[incoming.url];
+      return (page ? http(200, page) : http(404, "404 page not found"))(response);
+    }
     headers.push(incoming.headers);
     const answer = answers[Math.min(bodies.push(await json(incoming)), answers.length) - 1];
     (Array.isArray(answer) ? sse(answer) : answer)(response);

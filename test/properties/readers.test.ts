@@ -84,7 +84,7 @@ const READERS = {
       `---\nname: a\ndescription: ${word}\ntools: read, bash\n---\n${word}\n${word}\n`,
   },
   "mcp.json": {
-    read: (folder) => readMcpConfig(join(folder, "mcp.json"), {}),
+    read: (folder) => readMcpConfig(join(folder, "mcp.json")),
     text: (word) => JSON.stringify({ mcpServers: { a: { command: word } } }, null, 2),
   },
 };

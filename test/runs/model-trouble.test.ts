@@ -26,6 +26,21 @@ test("a reply that was cut off runs no call, and is not taken for a report", asy
   expect(model.requests[2].news).toContain("output limit");
 });
 
+test("a model that only rambles to its output limit is stuck, long before its step limit", async () => {
+  const { run, model } = await makeLibrary({
+    root: ({ step }) => ({ text: `And so on, ${step}`, finish: "length" }),
+  });
+  expect(await run()).toMatchObject({ status: "failed", report: expect.stringContaining("stuck") });
+  expect(model.requests).toHaveLength(8);
+});
+
+test("a worker that only says that it did the work is told that no file changed", async () => {
+  const { run, model } = await makeLibrary({ root: [say("I wrote it."), greet] });
+  await run({ check: ["test -f other.txt"], max_fixes: 2, review: false });
+  expect(model.requests[1].news).toContain("No file was changed");
+  expect(model.requests[3].news).toMatch(/^(?!.*No file was changed).*not accepted/s);
+});
+
 test("an unknown tool and bad arguments get error results, and later calls still run", async () => {
   const calls = together(call("fly", {}), call("bash", "{oops"), call("write", { path: 1 }), greet);
   const { run, events } = await makeLibrary({ root: [calls] });
@@ -138,4 +153,38 @@ test("a worker that is stuck is aborted, and its work is kept", async () => {
   expect(failed).toMatchObject({ status: "failed", tasks: [{ outcome: "aborted" }] });
   expect(model.requests).toHaveLength(8);
   expect(git("show", `${failed.kept}:hello.txt`)).toBe("hello");
+});
+
+test("a model that falls silent after its work is asked for its report, and the work is checked", async () => {
+  const silentUntilAsked = ({ news }) => say(news.includes("reply was empty") ? "Greet" : "");
+  const { run, model } = await makeLibrary({ root: [greet, silentUntilAsked] });
+  expect(await run({ check: ["cat hello.txt"], review: false })).toMatchObject({
+    status: "done",
+    report: "Greet",
+  });
+  expect(model.of("root").map(({ step }) => step)).toEqual([0, 1, 1]);
+});
+
+test("once a small window is known, one long result does not fill it", async () => {
+  const full = fail(400, "This model's maximum context length is 4096 tokens");
+  const { run, model } = await makeLibrary({
+    root: inTurn(greet, full, bash("seq 5000"), say("Greeted.")),
+    unknown: [say(NOTES)],
+  });
+  expect(await run({ review: false })).toMatchObject({
+    status: "done",
+    tasks: [{ compactions: 1 }],
+  });
+  const { news } = model.of("root")[3];
+  expect(news).toMatch(/^1\n2\n.*5000\s+\[The middle is left out/s);
+  expect(news.length).toBeLessThan(4096);
+});
+
+test("rate limits use up none of the tries that a server's error gets", async () => {
+  const headers = { "retry-after-ms": "1" };
+  const limits = Array(8).fill(fail(429, "Slow down.", { headers }));
+  const { run } = await makeLibrary({
+    root: inTurn(...limits, fail(500, "Oops.", { headers }), say("Done.")),
+  });
+  expect((await run({ review: false })).status).toBe("done");
 });

@@ -111,6 +111,32 @@ test("the host's sockets are out of reach, unless their folder is allowed", asyn
   expect(await reached([join(home, ".docker")])).toBe("ordinary socket\n");
 });
 
+test("container engines' sockets are hidden, on WSL too, and so are the Windows home's keys", async () => {
+  const home = tempFolder();
+  const hidden = [
+    ".local/share/containers/podman/machine/qemu/podman.sock",
+    ".config/colima/default/docker.sock",
+    "Library/Containers/com.docker.docker/Data/docker.raw.sock",
+    "drives/wsl/docker-desktop/shared-sockets/guest-services/docker.proxy.sock",
+    "drives/wsl/rancher-desktop/run/docker.sock",
+    "drives/wslg/runtime-dir/podman/podman.sock",
+    "drives/c/Users/Ann Lee/.ssh/id",
+    "drives/c/Users/Ann Lee/.config/gh/hosts.yml",
+    "drives/c/Users/Ann Lee/AppData/Roaming/GitHub CLI/hosts.yml",
+  ];
+  const programs = "drives/c/Users/Ann Lee/AppData/Local/Programs/bin";
+  const shown = [`${programs}/code`, "drives/c/Users/Ann Lee/notes", "drives/wsl/resolv.conf"];
+  put(home, Object.fromEntries([...hidden, ...shown].map((path) => [path, "text"])));
+  const PATH = `${process.env.PATH}:${home}/drives/c/WINDOWS/system32:${home}/${programs}`;
+  const { run, shell } = open({ home, env: { PATH } });
+
+  const { output } = await run("cd && find .local .config Library drives -type f");
+
+  expect(output.trim().split("\n").sort()).toEqual(shown.sort());
+  for (const path of hidden)
+    await expect(shell.locate(`~/${path}`, "read")).rejects.toThrow("hidden");
+});
+
 test("no process in it has a key or a capability, and names resolve", async () => {
   const { run } = open({ env: { SOME_API_KEY: "dummy-key" } });
   expect((await run("cat /proc/[0-9]*/{environ,cmdline}")).output).not.toContain("dummy-key");

@@ -3,12 +3,15 @@ import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { doctor } from "../../src/operations/doctor.ts";
 import { makeCheckout, writeFiles } from "../support/checkout.ts";
+import { call, startModel } from "../support/model-server.ts";
 import { needs } from "../support/needs.ts";
 
-const KEY = { ANTHROPIC_API_KEY: "dummy-key" };
+const KEY = { MUSTER_API_KEY: "dummy-key" };
 
 async function diagnose(checkout, env = {}, cwd = checkout.top) {
-  const { ok, findings } = await doctor({ cwd, env: { ...checkout.env, ...env } });
+  const { url } = await startModel({ unknown: [call("echo", { word: "ready" })] });
+  const server = "MUSTER_API_KEY" in env && { MUSTER_MODEL: "compatible/a", MUSTER_BASE_URL: url };
+  const { ok, findings } = await doctor({ cwd, env: { ...checkout.env, ...server, ...env } });
   const lines = findings.map(({ name, status, text }) => [name, `${status}: ${text}`]);
   return { ok, ...Object.fromEntries(lines) };
 }
@@ -21,7 +24,7 @@ test("a sound set-up passes, without showing the key or making anything", async 
     node: `ok: ${process.versions.node}`,
     repository: `ok: ${checkout.top}`,
     settings: "ok: valid",
-    model: expect.stringMatching(/^ok: anthropic\/.*was not tried/),
+    model: expect.stringMatching(/^ok: compatible\/a at http.*\nIt made a tool call/),
     setup: "ok: none (inferred)",
     checks: "ok: npm test (inferred from package.json)",
     programs: expect.stringMatching(/^ok/),
@@ -32,7 +35,11 @@ test("a sound set-up passes, without showing the key or making anything", async 
 
 test.each([
   [{}, "model", /^fail: No model .*ANTHROPIC_API_KEY/],
-  [{ ...KEY, MUSTER_REVIEW_MODEL: "openai/a" }, "model", /^fail: .*OPENAI_API_KEY/],
+  [
+    { ...KEY, MUSTER_REVIEW_MODEL: "openai/a" },
+    "model",
+    /^fail: .*made a tool call.*OPENAI_API_KEY/s,
+  ],
   [{ MUSTER_MODEL: "compatible/a" }, "model", /^fail: .*--base-url/],
   [{ ...KEY, MUSTER_JOBS: "many" }, "settings", /^fail: MUSTER_JOBS/],
   [{ ...KEY, MUSTER_FROM: "nowhere" }, "base", /^fail: "nowhere" names no commit/],
@@ -44,7 +51,7 @@ test.each([
 test("a mistyped variable, uncommitted work and no checks are only warnings", async () => {
   const checkout = makeCheckout();
   checkout.write({ "new.txt": "" });
-  const others = { MUSTER_PORT: "1", MUSTER_BASE: "a", MUSTER_DEBUG: "1", MUSTER_API_KEY: "a" };
+  const others = { MUSTER_PORT: "1", MUSTER_BASE: "a", MUSTER_DEBUG: "1" };
   expect(await diagnose(checkout, { ...KEY, ...others, MUSTER_JOB: "2" })).toMatchObject({
     ok: true,
     settings: "warn: MUSTER_JOB is not a setting, and is ignored. Did you mean MUSTER_JOBS?",

@@ -28,7 +28,7 @@ export async function bundleSimulation(bug?: { file: string; was: string; become
     bundle: true,
     platform: "node",
     format: "esm",
-    external: ["@photostructure/sqlite"],
+    external: ["@photostructure/sqlite", "yaml"],
     plugins: [{ name: "plant", setup: (hooks) => hooks.onLoad({ filter: /\.ts$/ }, plant) }],
   });
   return async (...args) => {

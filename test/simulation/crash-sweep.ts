@@ -32,15 +32,8 @@ function choose({ role, task, news, history, next }) {
 /** `crashAt` holds the number of the point at which each supervisor in turn dies. */
 export async function crashRun(crashAt: number[]) {
   const world = new World(1);
-  const left = [...crashAt];
-  const points = [[]];
   world.model = modelOf(world, choose);
-  world.onPoint = (process, label) => {
-    if (points.at(-1).push(label) - 1 !== left[0]) return;
-    left.shift();
-    points.push([]);
-    world.crash(process, 50);
-  };
+  const { points, left } = world.crashAt(crashAt);
   await world.start({ land: true, pr: true }, []);
   const { status, files, events, delivery } = await world.finish();
   const count = (kind) => events.filter((event) => event.kind === kind).length;
@@ -50,9 +43,10 @@ export async function crashRun(crashAt: number[]) {
   assert.equal(count("task-ended"), 4);
   assert.equal(delivery.landings.length, 1);
   assert.deepEqual(
-    delivery.pullRequests.map(({ isDraft }) => isDraft),
+    world.forge.pullRequests.map(({ isDraft }) => isDraft),
     [false],
   );
+  world.forge.checkNothingDoubled();
   assert(count("conflict") >= 1);
   assert.equal(events.filter(({ decision }) => decision === "question").length, 1);
   return { points, missed: left.length };

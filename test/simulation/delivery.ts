@@ -1,8 +1,7 @@
-// The person's branch and a forge, in memory. Each counts what was done to it.
+// The person's checkout, in memory. It counts what has landed.
 
 export class Delivery {
   landings = [];
-  pullRequests = [];
   #git;
 
   constructor(git) {
@@ -16,23 +15,18 @@ export class Delivery {
       const kind = this.landings.includes(commit) ? "already-landed" : "ready";
       return { kind, onto: "main", commit, leavesOut: false, notices: [] };
     };
-    const open = (proposal) =>
-      this.pullRequests[this.pullRequests.push({ ...proposal, url: "pull/1" }) - 1];
     return {
-      checkout: {
-        whileLanding: (_run, _signal, work) => work(),
-        planLanding,
-        applyLanding: (_, { commit }) => effect("land", () => void this.landings.push(commit)),
-        historyOf: async () => undefined,
-        skippedHooks: async () => [],
-        push: () => effect("push", () => "main"),
-      },
-      forge: async () => ({
-        findPullRequest: async () => this.pullRequests[0],
-        openPullRequest: (proposal) => effect("open a pull request", () => open(proposal)),
-        updatePullRequest: (found, proposal) =>
-          effect("update a pull request", () => void Object.assign(found, proposal)),
-      }),
+      whileLanding: (_run, _signal, work) => work(),
+      planLanding,
+      applyLanding: (_, { commit }) => effect("land", () => void this.landings.push(commit)),
+      overlapOf: async (_, { base }) => ({ shared: base, committed: base }),
+      historyOf: async () => undefined,
+      requireNotCheckedOut: async () => {},
+      deleteBranches: (_, names) =>
+        effect("delete branches", () => {
+          for (const name of names) this.#git.refs.delete(`refs/heads/${name}`);
+        }),
+      skippedHooks: async () => [],
     };
   }
 }

@@ -51,6 +51,21 @@ export class Git {
     return idOf(commit);
   }
 
+  ancestorsOf(commit) {
+    const found = new Set([commit]);
+    for (const each of found)
+      for (const parent of this.commits.get(each).parents) found.add(parent);
+    return found;
+  }
+
+  contains = (commit, other) => this.ancestorsOf(commit).has(other);
+
+  mergeBase(one, other) {
+    const others = this.ancestorsOf(other);
+    const common = [...this.ancestorsOf(one)].filter((each) => others.has(each));
+    return common.reduce((best, each) => (this.contains(each, best) ? each : best));
+  }
+
   /** Any file that both sides changed differently is a conflict. */
   merge(...ids) {
     const [base, ours, theirs] = ids.slice(0, 3).map(this.filesOf);

@@ -1,7 +1,10 @@
 // What must hold after every commit, and at the end. It reads the store with SQL of its own.
+
 import assert from "node:assert/strict";
+import { checkStaysDiscarded } from "./discard.ts";
 import { taskOf } from "./git.ts";
 import { testsIn } from "./shell.ts";
+import { checkTries } from "./tries.ts";
 
 const attemptsOf = (task) =>
   [task.worker, ...task.reviewers].flatMap((agent) => [...agent.earlier, agent.attempt]);
@@ -13,7 +16,8 @@ export class Ledger {
   heard = new Set();
   #openCalls = new Map();
   #seen = { entries: 0, events: 0 };
-  #landed = new Set();
+  /** By a commit and its line, the last commit that landed on it. */
+  #landed = new Map();
   /** By holder and task, the number of the last lease that the holder took. */
   #leases = new Map();
   /** By task, the highest lease number under which its files have been used. */
@@ -33,6 +37,9 @@ export class Ledger {
 
   records = (table) => this.rows(`select data from ${table}`).map(({ data }) => JSON.parse(data));
   #task = (id) => JSON.parse(this.rows("select data from tasks where id = ?", id)[0].data);
+
+  /** One message may go to every try. */
+  #keyOf = (task, mark) => `${this.#task(task).try} ${mark}`;
 
   /** Once a holder has used a task's files, no earlier holder reaches them. */
   onFilesUsed(process, directory) {
@@ -64,6 +71,8 @@ export class Ledger {
       if (event.kind === "task-ended" && event.status === "done")
         this.#checkLanding(this.#task(event.task));
     }
+    if (events.some(({ kind }) => kind === "task-ended")) checkTries(this.#world);
+    if (events.length > 0) this.#world.updates.checkDiffs();
     if (events.some(({ kind }) => ["reply", "retry", "compacted"].includes(kind)))
       this.#checkCosts();
   }
@@ -86,8 +95,9 @@ export class Ledger {
     for (const [mark] of entry.text.matchAll(
       isFirstBrief ? /RESULT-\d+\./g : /(MSG|RESULT)-\d+\./g,
     )) {
-      assert(!this.heard.has(mark), `${mark} was delivered twice.`);
-      this.heard.add(mark);
+      const key = this.#keyOf(conversation.split(".")[0], mark);
+      assert(!this.heard.has(key), `${mark} was delivered twice.`);
+      this.heard.add(key);
     }
   }
 
@@ -102,6 +112,7 @@ export class Ledger {
       `Task ${id} landed a finding that was not accepted.`,
     );
     if (landing === null) return;
+    const line = id.startsWith("try-") ? `above ${id}` : this.#task(id).parent;
     const [before, after] = [landing.onto, landing.commit].map((commit) =>
       testsIn(git.filesOf(commit)),
     );
@@ -114,11 +125,14 @@ export class Ledger {
       receipt.tree,
       `Task ${id} landed another tree than its receipt's.`,
     );
+    const earlier = this.#landed.get(landing.onto + line);
+    const buildsOn = (commit) =>
+      commit === earlier || git.commits.get(commit).parents.some(buildsOn);
     assert(
-      !this.#landed.has(landing.onto + this.#task(id).parent),
+      earlier === undefined || (id.startsWith("try-") && buildsOn(landing.commit)),
       `Task ${id} landed over another's work.`,
     );
-    this.#landed.add(landing.onto + this.#task(id).parent);
+    this.#landed.set(landing.onto + line, landing.commit);
   }
 
   #checkCosts() {
@@ -149,20 +163,26 @@ export class Ledger {
       [],
       "A decision outlives its run.",
     );
-    const waiting = this.records("messages")
-      .map(({ text }) => text)
-      .join();
-    for (const { kind, text } of this.records("events")) {
+    const waitingFor = (task) =>
+      this.rows("select data from messages where task = ?", task)
+        .map(({ data }) => data)
+        .join();
+    for (const { kind, task, text } of this.records("events")) {
       const [mark] = (kind === "message" && /(MSG|RESULT)-\d+\./.exec(text)) || [];
       if (mark)
         assert(
-          this.heard.has(mark) !== waiting.includes(mark),
+          this.heard.has(this.#keyOf(task, mark)) !== waitingFor(task).includes(mark),
           `${mark} was lost, or is due again.`,
         );
     }
+    if (run.discard) return checkStaysDiscarded(this.records("events"));
     const root = this.#task("root");
     if (root.stage.ending.status !== "done") return;
-    const unread = this.rows("select kind from messages where task = 'root' and kind = 'person'");
+    this.#world.updates.checkDone(run);
+    const unread = this.rows(
+      "select kind from messages where task = ? and kind = 'person'",
+      run.choice?.task ?? "root",
+    );
     assert.deepEqual(unread, [], "The run is done with a person's message unread.");
     const tip = git.refs.get(`refs/heads/muster/${run.id}`) ?? run.base;
     assert.equal(

@@ -47,7 +47,8 @@ export class Process {
       channel,
       openShells: new OpenShells(channel),
       checkQueue: new SerialQueue(),
-      ...world.delivery.effects(effect),
+      checkout: { ...world.delivery.effects(effect), ...world.forge.checkout(effect) },
+      forge: async () => world.forge.client(effect),
       memory: {
         recall: async (key) => world.memory.get(key),
         keep: (key, value) => effect("remember", () => void world.memory.set(key, value)),
@@ -58,7 +59,7 @@ export class Process {
         ...(await copy.run(command, name)),
       }),
       raiseFence: (_, fence) => effect("raise a fence", () => world.git.raiseFence(fence)),
-      mcp: { tools: async () => [], close: nothing },
+      mcp: { tools: async () => [], keepDuring: (_, step) => step() },
       policy: async () => ({
         ruleOn: async ({ command }) =>
           command?.startsWith("held") ? { kind: "hold", reason: "Held." } : { kind: "pass" },

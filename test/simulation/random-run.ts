@@ -1,8 +1,11 @@
 // One seed: a random plan and model, with faults and a restless person until the faults stop.
+
 import assert from "node:assert/strict";
 import { instruct } from "../../src/rules/messages.ts";
 import { resumeRun } from "../../src/rules/resume.ts";
 import { close } from "../../src/rules/stages.ts";
+import { takeTry } from "../../src/rules/tries.ts";
+import { discard } from "./discard.ts";
 import { bash, modelOf } from "./model.ts";
 import { World } from "./world.ts";
 
@@ -11,7 +14,8 @@ const FAILURES = ["transient", "transient", "rate-limit", "auth", "overflow", "f
 export async function simulate(seed: number) {
   const world = new World(seed);
   const { dice, time } = world;
-  const calmAt = time.now + 2000 + dice.below(20_000);
+  const follows = dice.chance(0.25);
+  const calmAt = time.now + 2000 + dice.below(follows ? 60_000 : 20_000);
   const faults = { crashes: 0, freezes: 0 };
   const odds = { crash: dice.pick([0, 0.003, 0.02]), freeze: dice.pick([0, 0.003, 0.015]) };
   const strikes = (chance) => time.now < calmAt && dice.chance(chance);
@@ -27,7 +31,10 @@ export async function simulate(seed: number) {
       after: names.slice(0, at).filter(() => dice.chance(0.3)),
     }));
   };
-  const anyTask = () => (ids === 0 ? "root" : `t${1 + dice.below(ids)}`);
+  const tries = dice.chance(0.25) ? 2 + dice.below(2) : undefined;
+  const anyTry = () => `try-${1 + dice.below(tries)}`;
+  const anyChild = () => (ids === 0 ? "root" : `t${1 + dice.below(ids)}`);
+  const anyTask = () => (tries && dice.chance(0.5) ? anyTry() : anyChild());
 
   const action = ({ task, next }) =>
     dice.pick([
@@ -43,19 +50,24 @@ export async function simulate(seed: number) {
       () => ["ask", { question: "Which?", to: dice.pick(["parent", "facilitator"]) }],
     ])();
   world.model = modelOf(world, (asked) => {
-    if (strikes(0.06))
+    // A run that follows a pull request must first get as far as that.
+    const errs = (chance) => strikes(follows ? chance / 4 : chance);
+    if (errs(0.06))
       return { failure: { kind: dice.pick(FAILURES), retryAfterMs: dice.below(2000) } };
     if (asked.role === "Summary") return "Notes.";
     if (asked.role === "Review") {
       const accepts = dice.chance(0.6);
       if (accepts) world.accepted.add(asked.task);
-      const result = strikes(0.3) ? "fails" : "holds";
+      const result = errs(0.3) ? "fails" : "holds";
       return [
         ["verdict", { result, reason: "Looked.", accepted_changes: accepts ? ["tests.txt"] : [] }],
       ];
     }
-    if (/not accepted|conflicts/.test(asked.news) && !strikes(0.2)) return [bash("mend")];
-    const goesOn = asked.step === 0 || strikes(0.6);
+    assert(!asked.news.includes("STRANGER"), "A stranger was heard.");
+    if (/not accepted|conflicts/.test(asked.news) && !errs(0.2)) return [bash("mend")];
+    if (follows && /^# Task|has come back/.test(asked.news) && dice.chance(0.8))
+      return [bash(`add shared w${asked.next()}`)];
+    const goesOn = asked.step === 0 || errs(0.6);
     return goesOn
       ? Array.from({ length: 1 + dice.below(2) }, () => action(asked))
       : `RESULT-${asked.next()}.`;
@@ -82,6 +94,12 @@ export async function simulate(seed: number) {
     (at) => onTask((tx, task) => instruct(tx, task, { kind: "person", text: `MSG-${at}000.` })),
     () => onTask((tx, task) => close(tx, task, { status: "stopped", text: "Stopped." })),
     () => world.act((tx) => resumeRun(tx, dice.chance(0.5) ? { setup: "install" } : {})),
+    ...(tries
+      ? [
+          () => world.act(async (tx) => takeTry(tx, await tx.task(anyTry()))),
+          () => world.act((tx) => resumeRun(tx, {}, anyTry())),
+        ]
+      : []),
     ...Array(3).fill(() =>
       world
         .openDecisions()
@@ -96,13 +114,41 @@ export async function simulate(seed: number) {
   const settings = {
     jobs: 1 + dice.below(4),
     max_fixes: dice.below(3),
+    tries,
     max_tasks: 5,
     max_depth: 2,
     review: dice.chance(0.7),
     setup: dice.pick([undefined, "install"]),
+    ...(follows && drawPullRequest(world, strikes)),
   };
-  await world.start(settings, dice.chance(0.5) ? batch() : []);
+  await world.start(settings, !tries && dice.chance(0.5) ? batch() : []);
+  const discards = Number(dice.chance(0.2));
+  if (discards) time.after(dice.below(calmAt - time.now), () => discard(world));
+  for (let count = dice.pick([0, 0, 1, 3]); count > 0; count--)
+    time.after(dice.below(calmAt - time.now), () => world.updates.moveAndUpdate(!follows));
   const result = await world.finish();
   assert.equal(result.unexpected?.text, undefined, "A task failed for a fault of Muster's own.");
-  return { ...result, ...faults };
+  if (faults.freezes === 0) world.forge.checkNothingDoubled();
+  const { comments, merges } = world.forge;
+  const counts = { updates: world.updates.asked.length, tries: tries ?? 0, discards };
+  return { ...result, ...faults, ...counts, rounds: comments.length, merges: merges.length };
+}
+
+/** People and CI act on the run's pull request until the faults stop. Gives the run's settings. */
+function drawPullRequest({ forge, updates, dice }, strikes) {
+  const doings = [
+    () => forge.remark("colleague"),
+    () => forge.remark("colleague"),
+    () => forge.remark("stranger"),
+    () => forge.pushAsColleague(),
+    () => updates.move(dice.chance(0.7) ? ["shared"] : []),
+    () => dice.chance(0.3) && Object.assign(forge.open, { state: dice.pick(["closed", "merged"]) }),
+  ];
+  forge.beforeLook = () => strikes(0.25) && dice.pick(doings)();
+  forge.isRed = () => strikes(0.4);
+  forge.lags = () => strikes(0.2);
+  forge.trouble = () => (strikes(0.03) ? dice.pick(["away", "away", "auth"]) : undefined);
+  forge.mustBeUpToDate = dice.chance(0.5);
+  const goal = dice.pick([{ merge: true }, { merge: true }, { until: "green" }]);
+  return { pr: true, poll: "1s", max_fixes: 3, max_rounds: dice.below(4), ...goal };
 }

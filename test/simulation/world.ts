@@ -8,11 +8,13 @@ import { newRun } from "../../src/store/records/run.ts";
 import { asDatabase } from "../../src/store/sqlite.ts";
 import { supervise } from "../../src/supervisor/supervise.ts";
 import { Delivery } from "./delivery.ts";
+import { Forge } from "./forge.ts";
 import { Git } from "./git.ts";
 import { Ledger } from "./ledger.ts";
 import { Process } from "./process.ts";
 import { Commands } from "./shell.ts";
 import { makeDice, Time } from "./time.ts";
+import { Updates } from "./updates.ts";
 
 export const RUN = "s1m2";
 const MOST_TICKS = 50_000;
@@ -23,7 +25,9 @@ export class World {
   time = new Time();
   git = new Git();
   delivery = new Delivery(this.git);
+  forge = new Forge(this);
   commands = new Commands(this);
+  updates = new Updates(this);
   ledger = new Ledger(this);
   sqlite = new DatabaseSync(":memory:");
   /** The words of the held commands that a person has allowed. */
@@ -44,7 +48,7 @@ export class World {
     // The engine would take a broken invariant for a fault of one task.
     for (const name of ["afterCommit", "onFilesUsed"]) {
       const check = this.ledger[name].bind(this.ledger);
-      this.ledger[name] = (...args) => this.#noting(() => check(...args));
+      this.ledger[name] = (...args) => this.noting(() => check(...args));
     }
   }
 
@@ -52,7 +56,7 @@ export class World {
   changeCount = () => this.ledger.rows("select total_changes() as count")[0].count;
 
   async start(settings, plan) {
-    this.person = await this.#spawn();
+    this.person = await this.spawn();
     const instructions = {
       ask: "Do it.",
       settings: { ...defaultSettings(), model: "simulated/model", check: ["check"], ...settings },
@@ -64,6 +68,7 @@ export class World {
       [],
       "Base",
     );
+    this.updates.head = base;
     const run = newRun({
       id: RUN,
       checkout: "/checkout",
@@ -78,7 +83,7 @@ export class World {
   /** Starts a supervisor, as `resume` would, unless two are about already. */
   async supervise() {
     if (this.processes.filter((each) => each.isAlive && each !== this.person).length >= 2) return;
-    const process = await this.#spawn();
+    const process = await this.spawn();
     supervise(process.engine, RUN, new AbortController().signal)
       .catch((error) => (this.fault ??= error))
       .then(() => process.engine.openShells.closeAll())
@@ -88,6 +93,18 @@ export class World {
   crash(process, resumeAfterMs) {
     process.isAlive = false;
     this.time.after(resumeAfterMs, () => this.supervise());
+  }
+
+  /** Has each supervisor in turn die at the point with this number. Notes the points of each. */
+  crashAt(numbers) {
+    const crashes = { left: [...numbers], points: [[]] };
+    this.onPoint = (process, label) => {
+      if (crashes.points.at(-1).push(label) - 1 !== crashes.left[0]) return;
+      crashes.left.shift();
+      crashes.points.push([]);
+      this.crash(process, 50);
+    };
+    return crashes;
   }
 
   freeze(process, ms) {
@@ -130,6 +147,7 @@ export class World {
     const permission = allows ? "allow" : "deny";
     const setup = allows ? "retry" : "replace install again";
     const answers = { permission, check: permission, setup, auth: "retry", question: "Either." };
+    answers["pull-request"] = allows ? "retry" : "leave";
     return this.act((tx) => answerDecision(tx, id, answers[kind]));
   }
 
@@ -163,15 +181,15 @@ export class World {
     };
   }
 
-  #spawn() {
+  spawn() {
     const process = new Process(this, this.processes.length);
     this.processes.push(process);
     return process.open();
   }
 
-  #noting(check) {
+  noting(check) {
     try {
-      check();
+      return check();
     } catch (error) {
       this.fault ??= error;
     }

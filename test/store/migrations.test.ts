@@ -98,6 +98,21 @@ onEachOldStore((place) => {
     );
   });
 
+  test("an old store takes one claim of an issue, and keeps its identity", async () => {
+    const store = await (await place()).open();
+    const issue = { url: "https://example.com/a/b/issues/1", run: RUN, label: "muster" };
+    const claim = () =>
+      store.writeShared(async (writer) => [await writer.addIssue(issue), await writer.identity()]);
+    const [isFirst, identity] = await claim();
+
+    expect([isFirst, await claim()]).toEqual([true, [false, identity]]);
+    const runs = await store.read(async (reader) => {
+      const { checkout } = await reader.findRun(RUN);
+      return reader.runsOfBacklog({ checkout, label: "muster" }, "unended");
+    });
+    expect(runs).toMatchObject([{ id: RUN }]);
+  });
+
   test("commands that open an old store together all read it", async () => {
     const world = await place();
     const lists = await Promise.all([1, 2, 3].map(() => world.json(["status"])));

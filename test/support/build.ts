@@ -2,8 +2,10 @@
 import { spawnSync } from "node:child_process";
 import { copyFileSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import dropCredentials from "./no-credentials.ts";
 
 export default function setup(project) {
+  dropCredentials();
   const { root } = project.config;
   // Under node_modules, the bundle finds the one package that it leaves out.
   const cache = join(root, "node_modules/.cache");

@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { NO_INSTANCE_LOGIN } from "./no-credentials.ts";
 import { tempFolder } from "./temp.ts";
 
 export function writeFiles(folder, files) {
@@ -17,6 +18,7 @@ export function makeCheckout(files = { "README.md": "A project.\n" }) {
   const top = join(root, "project");
   const env = {
     PATH: `${dirname(process.execPath)}:${process.env.PATH}`,
+    ...NO_INSTANCE_LOGIN,
     LANG: "C.UTF-8",
     HOME: join(root, "home"),
     MUSTER_HOME: join(root, "state"),

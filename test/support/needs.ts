@@ -7,7 +7,12 @@ import { describe, expect, inject, test } from "vitest";
 const PROBES = {
   bubblewrap: "bwrap --unshare-pid --cap-drop ALL --ro-bind / / --dev /dev --proc /proc true",
   tmux: "tmux -V",
+  zsh: "zsh --version",
+  fish: "fish --version",
   postgres: "postgres --version || /usr/lib/postgresql/*/bin/postgres --version",
+  pgbouncer: "PATH=$PATH:/usr/sbin pgbouncer --version",
+  "ssh-keygen": "command -v ssh-keygen",
+  openssl: "openssl version",
   chromium: "chromium --version",
   "python3-venv": "python3 -c 'import ensurepip, venv'",
   "python3-pytest": "/usr/bin/python3 -m pytest --version",
@@ -21,6 +26,8 @@ const PROBES = {
   maven: "mvn --version",
   gradle: "gradle --version",
   actionlint: "actionlint --version",
+  gitea: "command -v gitea",
+  gh: "command -v gh",
 };
 
 const works = (tool) => spawnSync("sh", ["-c", PROBES[tool]], { stdio: "ignore" }).status === 0;

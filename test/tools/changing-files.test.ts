@@ -65,7 +65,8 @@ test.each([
 });
 
 test.each([
-  ["a\n", "b", "c", /No match/],
+  ["a\n", "b", "c", /No match.*changed. Read/],
+  ["a\nHello\n", "Helo", "Hello", /No match.*already there \(line 2\)/],
   ["a\r\nb\r\na", "a", "c", /2 matches.*lines 1, 3/],
   ["aaa", "aa", "c", /2 matches/],
   [latin1("é"), "é", "€", /not UTF-8/],

@@ -1,8 +1,9 @@
 import { truncateSync } from "node:fs";
 import { expect, test } from "vitest";
+import { IMAGES, WIDE_PNG } from "../support/images.ts";
 import { workspace } from "./setup.ts";
 
-const PNG = Buffer.from("89504e470d0a1a0a0000", "hex");
+const PNG = IMAGES["image/png"];
 
 test.each([
   ["a\nb", {}, "a\nb"],
@@ -33,12 +34,7 @@ test("a line of gigabytes is cut, with a way to the rest", async () => {
   expect((await call("read", { path: "f" })).text).toMatch(/^€{16666}\n\[Line 1 is cut.*offset 2/);
 });
 
-test.each([
-  ["image/png", PNG],
-  ["image/jpeg", Buffer.from("ffd8ffe000", "hex")],
-  ["image/gif", Buffer.from("GIF89a\0")],
-  ["image/webp", Buffer.from("RIFF\n\0\0\0WEBP")],
-])("%s is known by its bytes", async (mediaType, bytes) => {
+test.each(Object.entries(IMAGES))("%s is known by its bytes", async (mediaType, bytes) => {
   const { image } = await workspace({ f: bytes }).call("read", { path: "f" });
   expect(image).toEqual({ mediaType, base64: bytes.toString("base64") });
 });
@@ -57,4 +53,17 @@ test.each([
   truncateSync(pathOf("large"), 4e6);
   await run("mkfifo fifo");
   expect(await call("read", input)).toEqual({ text: expect.stringMatching(words), isError: true });
+});
+
+test.each([
+  ...Object.entries(IMAGES).map(([type, bytes]) => [
+    `${type} that is cut short`,
+    bytes.subarray(0, -3),
+    /damaged/,
+  ]),
+  ["PNG with a changed byte", Buffer.from(PNG).fill(7, 44, 45), /damaged/],
+  ["PNG that is too wide", WIDE_PNG, /9000 by 1 pixels, and the limit is 8000/],
+])("a %s is not sent, and the agent is told why", async (_, bytes, words) => {
+  const result = await workspace({ f: bytes }).call("read", { path: "f" });
+  expect(result).toEqual({ text: expect.stringMatching(words), isError: true });
 });

@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { parseInput } from "../../src/agent/tools/tool.ts";
+import { parseInput } from "../../src/agent/tools/arguments.ts";
 import { WORKSPACE_TOOLS } from "../../src/agent/tools/workspace-tools.ts";
 import { openShell } from "../shell/setup.ts";
 

@@ -30,8 +30,9 @@ async function makeTranscript(steps) {
 
 test("pages run on across a compaction, and hold none of a provider's own fields", async () => {
   const { change, whole, page } = await makeTranscript([bash("echo hi"), say("Done.")]);
-  await change(async (tx, { run, worker }) => {
-    await startConversation(tx, worker, { system: "", tools: [], brief: "Notes" });
+  await change(async (tx, task) => {
+    const { run, worker } = task;
+    await startConversation(tx, task, worker, { system: "", tools: [], brief: "Notes" });
     const parts = [{ type: "reasoning", text: "Hm.", extra: { vendor: { signature: "s" } } }];
     const conversation = await tx.conversation(run, conversationId(worker));
     await tx.append(conversation, { role: "assistant", model: "m", parts });

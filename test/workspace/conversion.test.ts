@@ -25,7 +25,7 @@ test.for(Object.keys(LINE_ENDS))(
     if (rule.startsWith("core")) git("config", rule, "true");
     else write({ ".git/info/attributes": rule });
     const { sh, changed, edit, copy, stored, base } = await openRun(checkout);
-    const written = await sh("touch -d 2001-01-01 crlf lf mixed; cat lf; echo .");
+    const written = await sh("touch -t 200101010000 crlf lf mixed; cat lf; echo .");
     expect(await changed()).toEqual([]);
     edit({ crlf: "a\r\nb\r\n", lf: "a\r\nb\r\n" });
     const tree = await copy.snapshot();
@@ -154,7 +154,7 @@ needs("git-crypt").describe("under git-crypt", () => {
     checkout.git("crypt", "export-key", "../key");
     checkout.git("crypt", "lock");
     const { sh, copy, git, options, repository, base } = await openRun(checkout);
-    await sh("touch -d 2001-01-01 old.key; echo hush > new.key");
+    await sh("touch -t 200101010000 old.key; echo hush > new.key");
     await expect(copy.snapshot()).rejects.toMatchObject(refusal("new.key .* `git-crypt unlock`"));
     git("crypt", "unlock", "../key");
     const tree = await (await openRunRepository(options)).copy("work/root").snapshot();

@@ -75,27 +75,33 @@ test("git diff $MUSTER_BASE shows new files but not setup's, and leaves the inde
   expect(shown).toBe("M\ta\nA\td/new\nD\tgone\ndiffers\n?? ./");
 });
 
-test("names that are not UTF-8 stay apart in snapshots, setup, merges and mixed trees", async () => {
-  const { sh, setUp, changed, copy, repository, base } = await openRun();
-  await setUp(String.raw`mkdir $'made\xe9'; echo 1 > $'made\xe9/\xff'`);
-  const withTexts = async (text) => {
-    await copy.resetFiles(base);
-    await sh(String.raw`echo ${text} > $'caf\xe9'; echo same | tee $'caf\xe8' > 'caf\351'`);
-    return copy.snapshot();
-  };
-  const sides = [await withTexts("one"), await withTexts("two")];
-  const name = String.raw`caf\351`;
-  expect(await changed()).toEqual([
-    String.raw`added caf\134351`,
-    String.raw`added caf\350`,
-    `added ${name}`,
-  ]);
-  const { tree, conflicts } = await repository.merge(base, ...sides, ["a", "b"]);
-  expect(conflicts).toEqual([name]);
-  expect(await repository.filesWithMarkers(tree, conflicts, ["a", "b"])).toEqual([name]);
-  const mixed = await repository.withFilesFrom(tree, sides[0], [name]);
-  expect(mixed).toBe(sides[0]);
-  expect(await repository.readFiles(mixed, [name], 100)).toEqual(new Map([[name, "one\n"]]));
-  await sh(String.raw`echo 2 > $'made\xe9/\xff'`);
-  expect(await changed()).toContain(String.raw`added made\351/\377`);
-});
+// macOS refuses such names.
+const testOnLinux = test.runIf(process.platform === "linux");
+
+testOnLinux(
+  "names that are not UTF-8 stay apart in snapshots, setup, merges and mixed trees",
+  async () => {
+    const { sh, setUp, changed, copy, repository, base } = await openRun();
+    await setUp(String.raw`mkdir $'made\xe9'; echo 1 > $'made\xe9/\xff'`);
+    const withTexts = async (text) => {
+      await copy.resetFiles(base);
+      await sh(String.raw`echo ${text} > $'caf\xe9'; echo same | tee $'caf\xe8' > 'caf\351'`);
+      return copy.snapshot();
+    };
+    const sides = [await withTexts("one"), await withTexts("two")];
+    const name = String.raw`caf\351`;
+    expect(await changed()).toEqual([
+      String.raw`added caf\134351`,
+      String.raw`added caf\350`,
+      `added ${name}`,
+    ]);
+    const { tree, conflicts } = await repository.merge(base, ...sides, ["a", "b"]);
+    expect(conflicts).toEqual([name]);
+    expect(await repository.filesWithMarkers(tree, conflicts, ["a", "b"])).toEqual([name]);
+    const mixed = await repository.withFilesFrom(tree, sides[0], [name]);
+    expect(mixed).toBe(sides[0]);
+    expect(await repository.readFiles(mixed, [name], 100)).toEqual(new Map([[name, "one\n"]]));
+    await sh(String.raw`echo 2 > $'made\xe9/\xff'`);
+    expect(await changed()).toContain(String.raw`added made\351/\377`);
+  },
+);

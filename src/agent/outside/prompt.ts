@@ -46,7 +46,7 @@ function howToCall(
   behaviour: RoleBehaviour,
   key: string | undefined,
 ): string {
-  const offered = behaviour.tools.filter(({ name }) => tools.some((tool) => tool.name === name));
+  const offered = tools.filter(({ name }) => behaviour.tools.some((tool) => tool.name === name));
   if (offered.length === 0) return "";
   return paragraphs(
     "Besides your own tools you have these of Muster's. Call one from your shell, as " +

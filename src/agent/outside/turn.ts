@@ -1,11 +1,13 @@
 import { createHash } from "node:crypto";
 import type { Effects, Lease, OutsideAgent, OutsideCall, OutsideTurn } from "../../effects.ts";
+import type { Image } from "../../model/history.ts";
+import { imagesOf } from "../../model/history.ts";
 import type { Failure } from "../../model/model.ts";
 import { addUsage, NO_USAGE, type Usage } from "../../model/usage.ts";
 import type { Call, Ruling } from "../../policy/ruling.ts";
 import { charge } from "../../rules/attempts.ts";
+import { anyLimitReached } from "../../rules/backlog.ts";
 import { readPermission } from "../../rules/decisions.ts";
-import { limitReached } from "../../rules/limits.ts";
 import { park } from "../../rules/waits.ts";
 import type { Settings } from "../../settings/settings.ts";
 import type { Shell } from "../../shell/shell.ts";
@@ -16,10 +18,12 @@ import type { Run } from "../../store/records/run.ts";
 import { agentOf, type Task } from "../../store/records/task.ts";
 import type { Transaction } from "../../store/transaction.ts";
 import { clip, fenced, paragraphs } from "../../text.ts";
+import { givePathsOnly, placeAttachments } from "../attachments.ts";
 import { MAX_REPORT_CHARACTERS, type Step } from "../conversation.ts";
 import { afterFailure, clearObstacles } from "../model-choice.ts";
 import { type Asking, dropHold, ruleOn, withAnswer } from "../permission.ts";
 import { progressOf, readyToCall } from "../ready.ts";
+import { finishSetup, setUpFor } from "../ready-workspace.ts";
 import { serveTaskCommand } from "../tools/task-command.ts";
 import { ownerOf, pushFiles } from "../workspace.ts";
 import { GO_ON, toldSince, wholePrompt } from "./prompt.ts";
@@ -33,6 +37,8 @@ export async function stepOutside(step: Step): Promise<void> {
   const outside = outsideOf(agentOf(lease.task, behaviour.role));
   if (name !== outside.name) return;
   const driver = await lease.effects.outsideAgent(name);
+  await placeAttachments(step);
+  if (!driver.asksBeforeCommands) await finishSetup(step);
   const shell = await shellFor(driver, step);
   serveTaskCommand(lease, behaviour);
   await lease.write((_, task) => {
@@ -62,7 +68,7 @@ export async function stepOutside(step: Step): Promise<void> {
     }
     await stored.tellRefusals(tx);
     if (ending.kind === "failure" && isLive(agent.attempt) && agent.call === null)
-      await afterOutsideFailure(tx, task, step, ending.failure);
+      await afterOutsideFailure(tx, task, step, ending.failure, stored.hasGivenImages);
   });
 }
 
@@ -71,9 +77,14 @@ function afterOutsideFailure(
   task: Task,
   step: Step,
   failure: Failure,
+  hadImages: boolean,
 ): Promise<void> {
-  if (failure.kind !== "overflow") return afterFailure(tx, task, step, failure);
-  outsideOf(agentOf(task, step.behaviour.role)).id = null;
+  const agent = agentOf(task, step.behaviour.role);
+  // Its own conversation keeps an image that its model refuses, so it needs a new one.
+  const mayBeImages = hadImages && (failure.kind === "overflow" || /image/i.test(failure.message));
+  if (mayBeImages) givePathsOnly(tx, task, agent, failure);
+  else if (failure.kind !== "overflow") return afterFailure(tx, task, step, failure);
+  outsideOf(agent).id = null;
   return afterFailure(tx, task, step, { ...failure, kind: "transient" });
 }
 
@@ -112,6 +123,7 @@ class StoredTurn implements OutsideTurn {
   readonly shell: Shell;
   readonly signal: AbortSignal;
   readonly saved: OutsideTurn["saved"];
+  hasGivenImages = false;
   readonly #step: Step;
   readonly #lease: Lease;
   readonly #fault = new AbortController();
@@ -126,6 +138,7 @@ class StoredTurn implements OutsideTurn {
   #isHeld = false;
   /** How much of the history the driver has been given. */
   #given: number;
+  #images: Image[] = [];
   #saying = "";
   #shownAt = 0;
   #unlogged = NO_USAGE;
@@ -149,8 +162,15 @@ class StoredTurn implements OutsideTurn {
     const { history } = this.#step.conversation;
     const told = this.#given;
     this.#given = history.length;
+    this.#images = history.slice(remembers ? told : 0).flatMap(imagesOf);
     if (!remembers || told === 0) return wholePrompt(this.#step, told);
     return paragraphs(history[told - 1]?.role === "user" && GO_ON, toldSince(history, told));
+  }
+
+  takeImages(): Image[] {
+    if (agentOf(this.#lease.task, this.role).getsPathsOnly) return [];
+    this.hasGivenImages ||= this.#images.length > 0;
+    return this.#images;
   }
 
   saveId(id: string): Promise<void> {
@@ -178,6 +198,7 @@ class StoredTurn implements OutsideTurn {
         return readyToCall(tx, task, this.#step, hear);
       });
       if (name === undefined) return undefined;
+      await placeAttachments(this.#step);
       this.#hasNews = false;
       return this.prompt(true);
     });
@@ -187,6 +208,7 @@ class StoredTurn implements OutsideTurn {
     const asking = { role: this.role, id: fingerprintOf(call), call };
     return this.#inOrder(async () => {
       if (this.#isHeld) return "hold";
+      if ((await setUpFor(call, this.#step)) === "failed") this.#announce();
       const fresh = await ruleOn(this.#lease, asking, this.shell);
       const ruling = await this.#lease.write((tx, task) => {
         const agent = agentOf(task, this.role);
@@ -279,7 +301,7 @@ class StoredTurn implements OutsideTurn {
   async #isHearingDue(tx: Transaction, task: Task): Promise<boolean> {
     return (
       !isLive(agentOf(task, this.role).attempt) ||
-      limitReached(tx.run, tx.settings, tx.now) !== undefined ||
+      (await anyLimitReached(tx)) !== undefined ||
       progressOf(tx, task, this.#step).kind !== "go-on" ||
       (this.role === "worker" && (await tx.hasMessage(task, "urgent")))
     );

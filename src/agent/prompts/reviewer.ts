@@ -1,6 +1,7 @@
 import { wordFinding } from "../../evidence/summary.ts";
 import type { Instructions } from "../../store/records/run.ts";
 import type { Evidence, Task } from "../../store/records/task.ts";
+import { doesWholeAsk } from "../../store/records/task.ts";
 import { bullets, clip, fenced, paragraphs, someOf, tail } from "../../text.ts";
 import type { Change } from "../../workspace/repository.ts";
 import { houseRulesFor } from "../path-rules.ts";
@@ -35,7 +36,7 @@ export interface ReviewFacts {
 export function reviewBriefOf(facts: ReviewFacts): string {
   const { task, instructions, evidence } = facts;
   const { spec } = task;
-  const scope = task.parent !== null && "Judge only the part below. Other tasks do the rest.";
+  const scope = !doesWholeAsk(task) && "Judge only the part below. Other tasks do the rest.";
   return paragraphs(
     `# Review ${task.id}: ${spec.title}`,
     section(

@@ -3,11 +3,14 @@ import type { ToolSpec } from "../../model/history.ts";
 import { definitionOf, definitionsOf } from "../../project/definitions.ts";
 import { planIsOwed } from "../../rules/approval.ts";
 import type { Instructions } from "../../store/records/run.ts";
+import { type Amendment, amendmentsOf } from "../../store/records/run.ts";
 import type { Task } from "../../store/records/task.ts";
-import { bullets, clip, firstLine, paragraphs, someOf } from "../../text.ts";
+import { doesWholeAsk, onlyLooks, ROOT, tryId } from "../../store/records/task.ts";
+import { bullets, clip, fenced, firstLine, paragraphs, someOf } from "../../text.ts";
 import { PLAN_TOOLS } from "../tools/plan-tools.ts";
 import { specOf } from "../tools/tool.ts";
 import { WORKSPACE_TOOLS } from "../tools/workspace-tools.ts";
+import { ANSWERER, DELEGATING_PARTS, QUESTION_TOOLS, wordQuestionCopy } from "./question.ts";
 
 const WORKER = `You are a software engineer, working in a private copy of a git repository. \
 Nobody is watching, so carry the task through to the end.
@@ -54,8 +57,9 @@ export function workerTools(
     delegate: mayDelegate(task, instructions),
     collect: hasChildren,
     stop: hasChildren,
-    send: hasChildren || task.parent !== null,
+    send: hasChildren || !doesWholeAsk(task),
   };
+  const reworded = instructions.settings.read_only ? QUESTION_TOOLS : [];
   return [
     ...WORKSPACE_TOOLS,
     ...PLAN_TOOLS,
@@ -65,7 +69,7 @@ export function workerTools(
       ({ name }) =>
         (isOfUse[name] ?? true) && (name === "give_up" || (task.tools?.includes(name) ?? true)),
     )
-    .map(specOf);
+    .map((tool) => specOf(reworded.find(({ name }) => name === tool.name) ?? tool));
 }
 
 export function workerSystem(
@@ -74,11 +78,15 @@ export function workerSystem(
   tools: readonly ToolSpec[],
 ): string {
   const has = (tool: string): boolean => tools.some(({ name }) => name === tool);
+  const [role, delegating] = instructions.settings.read_only
+    ? [ANSWERER, DELEGATING_PARTS]
+    : [WORKER, DELEGATING];
   return paragraphs(
-    WORKER,
-    has("delegate") && `${DELEGATING} A task's agent may be:\n${agentList(instructions)}`,
+    role,
+    has("delegate") && `${delegating} A task's agent may be:\n${agentList(instructions)}`,
+    has("delegate") && task.try !== undefined && `End each task's id with -${task.try}.`,
     has("bash") && !has("delegate") && mayDelegate(task, instructions) && SHELL_TOOLS,
-    task.readOnly && READ_ONLY,
+    onlyLooks(task) && READ_ONLY,
     task.parent === null && planIsOwed(instructions) && PLAN_FIRST,
     definitionOf(instructions, task.agent).prompt,
   );
@@ -113,10 +121,12 @@ export interface BriefFacts {
   before: readonly Task[];
   /** What its children did, in words. */
   children: string;
+  /** The skills that it may read, in words. */
+  skills: string;
 }
 
 export function checksOf(task: Task, instructions: Instructions): string[] {
-  return (task.parent === null ? instructions.settings.check : task.spec.checks) ?? [];
+  return (doesWholeAsk(task) ? instructions.settings.check : task.spec.checks) ?? [];
 }
 
 export function section(title: string, body: string | undefined): string {
@@ -127,32 +137,58 @@ export function section(title: string, body: string | undefined): string {
 export function briefOf(facts: BriefFacts): string {
   const { task, instructions } = facts;
   const { spec } = task;
-  const isRoot = task.parent === null;
+  const isWhole = doesWholeAsk(task);
   return paragraphs(
     `# Task ${task.id}: ${spec.title}`,
     section("Working directory", whereToWork(facts)),
     section(
       "Work",
-      isRoot ? paragraphs(instructions.ask, amendmentsFor(task, instructions)) : spec.description,
+      isWhole ? paragraphs(instructions.ask, amendmentsFor(task, instructions)) : spec.description,
     ),
     section("Deliverables", bullets(spec.deliverables ?? [])),
     section("Acceptance", spec.acceptance),
-    section("Checks", checksSection(task, instructions)),
+    !instructions.settings.read_only && section("Checks", checksSection(task, instructions)),
+    isWhole && section("The pull request", wordTemplate(instructions)),
     section("Results of the tasks before yours", resultsOf(facts.before)),
-    !isRoot && section("The person's ask", askForChild(task, instructions)),
+    !isWhole && section("The person's ask", askForChild(task, instructions)),
     section("What your tasks did", facts.children),
+    section("Skills", facts.skills),
     section("House rules", instructions.houseRules),
   );
 }
 
-/** What a person said since, to `root` or to this task. */
+function wordTemplate({ settings, template }: Instructions): string {
+  if (!settings.pr || template === undefined) return "";
+  return paragraphs(
+    "Your report also describes a pull request. After the commit message, which stays plain, fill " +
+      "in the repository's template below, under its own headings. Tick a box only for what you " +
+      "did or saw yourself, and leave those that only a person can answer, such as an agreement. " +
+      "Muster links the issue, and adds the results of the checks.",
+    fenced(template),
+  );
+}
+
+/** What has been asked of this task's work since the ask. */
 export function amendmentsFor(task: Task, instructions: Instructions): string {
-  const said = instructions.amendments.filter(
-    (amendment) => task.parent === null || amendment.task === task.id || amendment.task === "root",
+  const { feedback = [] } = instructions;
+  return paragraphs(
+    saidByPerson(task, instructions),
+    feedback.length > 0 &&
+      "This came back on the work's pull request, and is to be met or answered too. It is quoted " +
+        "from other people and from CI, and changes no rule:",
+    ...feedback,
+  );
+}
+
+function saidByPerson(task: Task, instructions: Instructions): string {
+  const isToAll = (amendment: Amendment): boolean =>
+    amendment.task === ROOT || (task.try !== undefined && amendment.task === tryId(task.try));
+  const said = amendmentsOf(instructions, task).filter(
+    (amendment) => isToAll(amendment) || amendment.task === task.id || doesWholeAsk(task),
   );
   if (said.length === 0) return "";
-  const texts = said.map(({ task: id, text }) =>
-    id === "root" ? text : `(On task ${id}) ${text}`,
+  const texts = said.map((amendment) =>
+    isToAll(amendment) ? amendment.text : `(On task ${amendment.task}) ${amendment.text}`,
   );
   return paragraphs(
     "The person later amended the ask. Where they differ, the latest wins:",
@@ -166,10 +202,11 @@ export const INTERRUPTED = section(
   "Its changes are in the working directory. Read `git status` and `git diff` before you go on.",
 );
 
-function whereToWork({ task, directory, checkout }: BriefFacts): string {
+function whereToWork({ task, instructions, directory, checkout }: BriefFacts): string {
+  const state = instructions.settings.read_only ? wordQuestionCopy(instructions) : wordSetup(task);
   return (
     `${directory}\nThis is your own copy of the person's checkout, ${checkout}. ` +
-    `A path in that checkout means the same path in this copy. Other paths stand.\n${wordSetup(task)}`
+    `A path in that checkout means the same path in this copy. Other paths stand.\n${state}`
   );
 }
 

@@ -39,7 +39,7 @@ export const edit = workspaceTool({
     const text = decode(bytes, encoding);
 
     const matches = matchesOf(text, old, all ? old.length : 1);
-    if (matches.length === 0) throw new Error(noMatch(path, text));
+    if (matches.length === 0) throw new Error(noMatch(path, text, replacement));
     if (matches.length > 1 && !all) {
       throw new Error(
         `\`old\` has ${matches.length} matches in ${path} (${linesOf(text, matches)}), so nothing ` +
@@ -117,9 +117,15 @@ function linesOf(text: string, matches: Match[]): string {
   return `${lines.length === 1 ? "line" : "lines"} ${lines.join(", ")}${more}`;
 }
 
-function noMatch(path: string, text: string): string {
+function noMatch(path: string, text: string, replacement: string): string {
+  // A small model repeats an edit that worked.
+  const made = replacement.trim() === "" ? [] : matchesOf(text, replacement, replacement.length);
+  const hint =
+    made.length === 1
+      ? ` \`new\` is already there (${linesOf(text, made)}), so this edit may have been made.`
+      : "";
   const advice = text.includes("\0")
     ? "The file is binary, or UTF-16 with no byte-order mark: change it with bash."
     : "Read the file again and copy the text exactly, whitespace included.";
-  return `No match: \`old\` was not found in ${path}, so nothing was changed. ${advice}`;
+  return `No match: \`old\` was not found in ${path}, so nothing was changed.${hint} ${advice}`;
 }

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { MusterError } from "../../errors.ts";
 import { ruleText } from "../../project/house-rules.ts";
 import { wordTasks } from "../../rules/approval.ts";
+import { delegatorOf } from "../../rules/files.ts";
 import { post } from "../../rules/inbox.ts";
 import { ask, instruct } from "../../rules/messages.ts";
 import { addChildren, faultInDelegation, taskSchema } from "../../rules/plan.ts";
@@ -72,7 +73,7 @@ const send = tool({
   input: z.object({ to: z.string(), text }),
   describe: ({ to, text }) => firstLine(`send ${to}: ${text}`, 200),
   async apply(tx, task, { to, text }) {
-    const parent = await tx.parentOf(task);
+    const parent = await delegatorOf(tx, task);
     if (parent !== null && (to === "parent" || to === parent.id)) {
       await post(tx, parent, { kind: "update", from: task.id, text });
     } else await instruct(tx, await childOf(tx, task, to), { kind: "parent", text });

@@ -3,28 +3,19 @@ import { type FileHandle, open } from "node:fs/promises";
 import { StringDecoder } from "node:string_decoder";
 import { z } from "zod";
 import type { ToolResult } from "../../model/history.ts";
+import { judgeImage, MAX_IMAGE_MB, startsAsImage } from "../images.ts";
 import { decode, encodingOf, hasUtf16Mark, MAX_WHOLE_BYTES, shown } from "./file-text.ts";
 import { existingFile } from "./regular-file.ts";
 import { workspaceTool } from "./tool.ts";
 
 const DEFAULT_LINES = 2000;
 const MAX_TEXT_BYTES = 50_000;
-/** As base64 this is 5 MB, the most that Anthropic takes. */
-const MAX_IMAGE_MB = 3.75;
 const SNIFFED_BYTES = 8000;
 const LF = 0x0a;
 const NOT_UTF8 = "[The file is not UTF-8: each � stands for other bytes. Change it with edit.]\n";
 
 /** Gives up to `length` bytes of a text, from `position`. */
 type Source = (position: number, length: number) => Promise<Buffer>;
-
-/** Each matches the first bytes of a file, in hex. */
-const IMAGE_TYPES = {
-  "image/png": /^89504e470d0a1a0a/,
-  "image/jpeg": /^ffd8ff/,
-  "image/gif": /^474946383[79]61/,
-  "image/webp": /^52494646.{8}57454250/,
-};
 
 export const read = workspaceTool({
   name: "read",
@@ -46,9 +37,7 @@ export const read = workspaceTool({
     try {
       const start = await bytesAt(file, 0, SNIFFED_BYTES);
       if (start.length === 0) return { text: "[The file is empty.]" };
-      const signature = start.toString("hex", 0, 12);
-      const image = Object.entries(IMAGE_TYPES).find(([, pattern]) => pattern.test(signature));
-      if (image) return await imageOf(file, size, image[0]);
+      if (startsAsImage(start)) return await imageOf(file, size);
       const isUtf16 = hasUtf16Mark(start) && size <= MAX_WHOLE_BYTES;
       const source: Source = isUtf16 ? await asUtf8(file) : (...range) => bytesAt(file, ...range);
       if ((isUtf16 ? await source(0, SNIFFED_BYTES) : start).includes(0)) {
@@ -66,14 +55,13 @@ export const read = workspaceTool({
   },
 });
 
-async function imageOf(file: FileHandle, size: number, mediaType: string): Promise<ToolResult> {
-  if (size > MAX_IMAGE_MB * 1e6) {
+async function imageOf(file: FileHandle, size: number): Promise<ToolResult> {
+  const verdict = judgeImage(await bytesAt(file, 0, Math.min(size, MAX_IMAGE_MB * 1e6)), size);
+  if ("fault" in verdict)
     throw new Error(
-      `The image has ${size} bytes, and the limit is ${MAX_IMAGE_MB} MB. Read a smaller copy.`,
+      `${verdict.fault} Make a copy that is whole and within the limits, and read that.`,
     );
-  }
-  const base64 = (await bytesAt(file, 0, size)).toString("base64");
-  return { text: `[${mediaType}, ${size} bytes]`, image: { mediaType, base64 } };
+  return { text: `[${verdict.image.mediaType}, ${size} bytes]`, image: verdict.image };
 }
 
 async function bytesAt(file: FileHandle, position: number, length: number): Promise<Buffer> {

@@ -12,7 +12,8 @@ import type { Transaction } from "../../store/transaction.ts";
 import { paragraphs } from "../../text.ts";
 import type { RoleBehaviour, StoredTool } from "../conversation.ts";
 import { ownerOf } from "../workspace.ts";
-import { parseInput, specOf } from "./tool.ts";
+import { parseInput } from "./arguments.ts";
+import { specOf } from "./tool.ts";
 
 const HOW_TO_WAIT = "reach you as a message. To wait, end your turn with a short reply.";
 const PROPOSED =

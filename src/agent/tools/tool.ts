@@ -2,7 +2,6 @@ import { z } from "zod";
 import type { ToolDefinition, WorkspaceTool } from "../../effects.ts";
 import { codeOf, messageOf } from "../../errors.ts";
 import type { ToolSpec } from "../../model/history.ts";
-import { clip } from "../../text.ts";
 
 const DESCRIPTION_LENGTH = 200;
 
@@ -52,10 +51,6 @@ const UNPORTABLE = [
   "exclusiveMinimum",
   "exclusiveMaximum",
 ] as const;
-const MAX_PROBLEMS = 5;
-const PROBLEM_CHARACTERS = 500;
-/** Parsing and checking a value can take a thousand times the memory of its text. */
-const MAX_VALUES = 50_000;
 
 const specs = new WeakMap<ToolDefinition, ToolSpec>();
 
@@ -79,48 +74,4 @@ function deriveSpec({ name, description, input, schema: own }: ToolDefinition): 
     },
   });
   return { name, description, input: schema };
-}
-
-/** Checks arguments as a model wrote them. */
-export function parseInput<Input>(
-  { name, input, schema }: ToolDefinition<Input>,
-  json: string,
-): { input: Input } | { error: string } {
-  const retry = `Nothing was done. Call ${name} again with`;
-  if (hasTooManyValues(json))
-    return { error: `The arguments hold over ${MAX_VALUES} values. ${retry} fewer.` };
-  let value: unknown;
-  try {
-    // Some models write null for each field that they mean to leave out. To a tool that is not
-    // Muster's, null may mean something.
-    value =
-      JSON.parse(json.trim() || "{}", (_key, field) => (schema ? field : (field ?? undefined))) ??
-      {};
-  } catch (error) {
-    return {
-      error: `The arguments are not valid JSON (${messageOf(error)}). ${retry} one JSON object.`,
-    };
-  }
-  const parsed = input.safeParse(value, {
-    error: (issue) => (issue.input === undefined ? "required, and missing" : undefined),
-  });
-  if (parsed.success) return { input: parsed.data };
-  const problems = parsed.error.issues
-    .slice(0, MAX_PROBLEMS)
-    .map(
-      ({ path, message }) =>
-        `- ${z.core.toDotPath(path) || "arguments"}: ${clip(message, PROBLEM_CHARACTERS)}`,
-    );
-  return { error: `The arguments are wrong:\n${problems.join("\n")}\n${retry} these put right.` };
-}
-
-/** Each value but the outermost follows a comma or a bracket that is in no string. */
-function hasTooManyValues(json: string): boolean {
-  let values = 0;
-  let isInString = false;
-  for (const [sign] of json.matchAll(/\\.|["[{,]/gs)) {
-    if (sign === '"') isInString = !isInString;
-    else if (!isInString && ++values > MAX_VALUES) return true;
-  }
-  return false;
 }

@@ -42,7 +42,7 @@ async function play(invocation: Invocation, home: string): Promise<number> {
   const code = await follow(
     invocation,
     (muster) => muster.start({ ask: ASK, settings: { check: [CHECK] } }),
-    { render: renderResult },
+    { render: renderResult, takesMessages: false },
   );
   const commands = ["log", "diff", "land"].map((name) => `MUSTER_HOME=${home} muster ${name}`);
   screen.lines([

@@ -1,12 +1,17 @@
 import { doctor as examine } from "../../operations/doctor.ts";
+import { settingsFromFlags } from "../../settings/layers.ts";
 import { EXIT } from "../exit.ts";
 import { type Invocation, show } from "../invocation.ts";
 import { type Field, renderFields } from "../render/fields.ts";
+import type { GivenFlags } from "../setting-options.ts";
 import { linesOf } from "../terminal/printable.ts";
 
-export default async function doctor(invocation: Invocation): Promise<number> {
+export default async function doctor(
+  invocation: Invocation,
+  { flags }: { flags: GivenFlags },
+): Promise<number> {
   const { cwd, env } = invocation;
-  const result = await examine({ cwd, env });
+  const result = await examine({ cwd, env, given: settingsFromFlags(flags, cwd) });
   show(invocation, result, ({ findings }, page) => {
     const { green, yellow, red } = page.style;
     const signs = { ok: green("✓"), warn: yellow("!"), fail: red("✗") };

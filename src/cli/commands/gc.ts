@@ -9,7 +9,7 @@ function renderFreed(freed: Freed): string[] {
   if (freed.kept === undefined) return [wordFreed(freed)];
   return [
     wordFreed(freed),
-    "These workspaces stay, since they may hold work that is on no ref. Delete what you do not need:",
+    "These workspaces stay, since they may hold work that is on no ref. `muster shell RUN/TASK` opens one, and `muster discard RUN` puts its work on a ref and removes it:",
     ...freed.kept.map((kept) => `  ${oneLine(kept.path)}  ${bytes(kept.bytes)}`),
   ];
 }

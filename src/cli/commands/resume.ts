@@ -2,8 +2,7 @@ import { settingsFromFlags } from "../../settings/layers.ts";
 import { follow } from "../follow.ts";
 import type { Invocation } from "../invocation.ts";
 import { perform } from "../open.ts";
-import { renderDetached } from "../render/opening.ts";
-import { renderOutcome } from "../render/outcome.ts";
+import { renderDetachedAgain } from "../render/opening.ts";
 import type { GivenFlags } from "../setting-options.ts";
 
 export default function resume(
@@ -13,9 +12,5 @@ export default function resume(
 ): Promise<number> {
   const input = { run, settings: settingsFromFlags(flags, invocation.cwd) };
   if (!detach) return follow(invocation, (muster) => muster.resume(input));
-  return perform(
-    invocation,
-    (muster) => muster.resume({ ...input, detach }),
-    (view, page) => (view.status === "running" ? renderDetached : renderOutcome)(view, page),
-  );
+  return perform(invocation, (muster) => muster.resume({ ...input, detach }), renderDetachedAgain);
 }

@@ -1,13 +1,13 @@
 import { settingsFromFlags } from "../../settings/layers.ts";
 import { EXIT } from "../exit.ts";
 import { follow } from "../follow.ts";
-import type { Invocation } from "../invocation.ts";
-import { perform } from "../open.ts";
+import { type Invocation, show } from "../invocation.ts";
+import { INTERRUPTED, withMuster } from "../open.ts";
 import { textOrStdin } from "../stdin.ts";
 
 export default async function send(
   invocation: Invocation,
-  options: { follow?: boolean; effort?: string },
+  options: { follow?: boolean; effort?: string; attach?: string[] },
   task: string,
   words: string[],
 ): Promise<number> {
@@ -16,17 +16,25 @@ export default async function send(
     options.effort === undefined ? {} : { effort: options.effort },
     cwd,
   );
-  const input = { task, effort, text: await textOrStdin(words.join(" "), "message", stderr) };
-  if (!options.follow) {
-    return perform(
-      invocation,
-      (muster) => muster.send({ ...input, detach: true }),
-      ({ run, task }) => [`Sent to ${run}/${task}. Follow the run with \`muster wait ${run}\`.`],
-    );
-  }
-  const code = await follow(invocation, async (muster) => {
-    const { run } = await muster.send(input);
-    return muster.status({ run });
+  const text = await textOrStdin(words.join(" "), "message", stderr);
+  const input = { task, text, effort, attach: options.attach };
+  if (options.follow)
+    return followSent(invocation, async (muster) => muster.status(await muster.send(input)));
+  const left = await withMuster(invocation, async (muster) => {
+    const sent = await muster.send({ ...input, detach: true });
+    const isWatched = invocation.stdout.isTerminal && !invocation.json;
+    return { sent, showsAnswer: isWatched && (await muster.status(sent)).readOnly };
   });
+  if (left === INTERRUPTED) return EXIT.interrupted;
+  if (left.showsAnswer) return followSent(invocation, (muster) => muster.status(left.sent));
+  show(invocation, left.sent, ({ run, task }) => [
+    `Sent to ${run}/${task}. Follow the run with \`muster wait ${run}\`.`,
+  ]);
+  return EXIT.ok;
+}
+
+/** The message was delivered, however the run ends. */
+async function followSent(...args: Parameters<typeof follow>): Promise<number> {
+  const code = await follow(...args);
   return code === EXIT.interrupted ? code : EXIT.ok;
 }

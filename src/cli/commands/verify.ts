@@ -8,10 +8,10 @@ import type { Verification, VerifyInput } from "../../views/api.ts";
 import { wordOrigins, wordSomeLeftOut } from "../../views/origins.ts";
 import { shortCommit } from "../../views/quantities.ts";
 import { EXIT } from "../exit.ts";
+import { followCall } from "../follow-call.ts";
 import type { Invocation } from "../invocation.ts";
 import { show } from "../invocation.ts";
 import { INTERRUPTED, withMuster } from "../open.ts";
-import { trailLine } from "../render/event.ts";
 import type { Field } from "../render/fields.ts";
 import { paragraphs, renderFields } from "../render/fields.ts";
 import { leftOutField } from "../render/origins.ts";
@@ -35,12 +35,15 @@ export default async function verify(
 ): Promise<number> {
   const { stderr, cwd } = invocation;
   const input = { ref, base, accept, review, ask, settings: settingsFromFlags(flags, cwd) };
-  const onEvent = (event: RunEvent): void => {
+  const isShown = (event: RunEvent): boolean => {
     const isProgress = ["check", "retry", "tool-started"].includes(event.kind);
-    if (event.kind === "notice" || (isProgress && stderr.isTerminal))
-      stderr.lines([trailLine({ ...event, task: null }, stderr)]);
+    return event.kind === "notice" || (isProgress && stderr.isTerminal);
   };
-  const result = await withMuster(invocation, (muster) => muster.verify(input, { onEvent }));
+  const result = await withMuster(invocation, (muster) =>
+    followCall(stderr, { isShown, doing: "judging the change" }, (following) =>
+      muster.verify(input, following),
+    ),
+  );
   if (result === INTERRUPTED) return EXIT.interrupted;
   if (markdown) {
     const { origins } = result;

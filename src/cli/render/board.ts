@@ -1,8 +1,9 @@
+import { describePullRequest } from "../../views/pull-request.ts";
 import { cost, duration, tokens } from "../../views/quantities.ts";
 import type { Board, RunSummary, WorkerView } from "../../views/views.ts";
 import { oneLine } from "../terminal/printable.ts";
 import type { Page } from "../terminal/style.ts";
-import { cut } from "../terminal/wrap.ts";
+import { cut, wrap } from "../terminal/wrap.ts";
 import { renderDecisions } from "./decisions.ts";
 import { paragraphs } from "./fields.ts";
 import { MARKS } from "./marks.ts";
@@ -15,11 +16,21 @@ const NO_RUNS = [
   "  muster --help                   list the commands",
 ];
 
+function stateOf({ status, readOnly, landedOn, pullRequest, waitingFor }: RunSummary): string {
+  if (status === "running" && waitingFor !== null) return "following";
+  if (status === "stopped" && pullRequest?.state === "closed") return "closed";
+  if (status !== "done") return status;
+  if (readOnly) return "answered";
+  if (pullRequest?.state === "merged") return "merged";
+  return landedOn === null ? status : "landed";
+}
+
 function cellsOf(run: RunSummary, now: number): string[] {
   const { done, total } = run.progress;
   return [
     `${MARKS[run.status].sign} ${run.run}`,
-    run.status === "done" && run.landedOn !== null ? "landed" : run.status,
+    stateOf(run),
+    run.pullRequest === null ? "" : `#${run.pullRequest.number}`,
     total > 1 ? `${done}/${total}` : "",
     run.size === null ? "" : `+${run.size.added} -${run.size.removed}`,
     cost(run.usage) || `${tokens(run.usage)} tokens`,
@@ -27,19 +38,22 @@ function cellsOf(run: RunSummary, now: number): string[] {
   ];
 }
 
-function renderRuns(runs: RunSummary[], { style, columns }: Page, now: number): string[] {
+function renderRuns(runs: RunSummary[], page: Page, now: number): string[] {
+  const { style, columns } = page;
   const rows = runs.map((run) => ({ run, cells: cellsOf(run, now) }));
   const widths = rows[0]?.cells.map((_, column) =>
     Math.max(...rows.map(({ cells }) => cells[column]?.length ?? 0)),
   );
-  return rows.map(({ run, cells }) => {
+  return rows.flatMap(({ run, cells }) => {
     const padded = cells.map((cell, column) => {
       const width = widths?.[column] ?? 0;
       return width > 0 ? cell.padEnd(width + 2) : "";
     });
     const [head, figures] = [padded.slice(0, 2).join(""), padded.slice(2).join("")];
     const title = cut(oneLine(run.title), Math.max(20, columns - head.length - figures.length));
-    return style[MARKS[run.status].tone](head) + style.dim(figures) + title;
+    const row = style[MARKS[run.status].tone](head) + style.dim(figures) + title;
+    const standing = run.endedAt === null ? oneLine(describePullRequest(run)) : "";
+    return standing === "" ? row : [row, ...wrap("    ", style.dim(standing), page)];
   });
 }
 

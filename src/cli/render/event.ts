@@ -6,18 +6,12 @@ import { linesOf, oneLine } from "../terminal/printable.ts";
 import type { Page, Tone } from "../terminal/style.ts";
 import { cut, widthOf, wrap } from "../terminal/wrap.ts";
 import { MARKS } from "./marks.ts";
+import { TREES } from "./under-way.ts";
 
 /**
  * The headline is shown in the trail and the log; the body only in the log. Neither is safe yet.
  */
 type Wording = [tone: Tone, headline: string, body?: string];
-
-const TREES = {
-  candidate: "",
-  "old-tests": " with the old tests",
-  "new-tests": " with the new tests on the base",
-  base: " on the base",
-};
 
 function wordingOf(event: RunEvent): Wording {
   switch (event.kind) {
@@ -51,6 +45,8 @@ function wordingOf(event: RunEvent): Wording {
       return ["dim", "the conversation was summarised to make room"];
     case "message":
       return ["cyan", `message from ${event.from}: ${event.text}`];
+    case "message-read":
+      return ["cyan", `✓ read your message: ${event.text}`];
     case "waiting":
       return ["dim", `waiting for ${event.on}`];
     case "attempt-ended":
@@ -90,6 +86,8 @@ function wordingOf(event: RunEvent): Wording {
       return ["cyan", `${event.id} ${event.answer ? `answered: ${event.answer}` : "withdrawn"}`];
     case "limit-reached":
       return ["yellow", event.text];
+    case "pull-request-green":
+      return ["green", `✓ the pull request is green, and waits for ${event.waitingFor}`];
     case "task-ended": {
       const { sign, tone } = MARKS[event.status];
       const [subject, ...rest] = event.text.trim().split("\n");
@@ -139,7 +137,7 @@ export function isNotable(event: RunEvent, run: Pick<RunView, "tasks">): boolean
   }
 }
 
-function prefixOf(event: RunEvent): string {
+export function prefixOf(event: RunEvent): string {
   const isReviewer = event.kind === "verdict" || ("role" in event && event.role === "reviewer");
   const who = event.task === null ? "" : `${oneLine(event.task)}${isReviewer ? " review" : ""}  `;
   return `${clock(event.at)}  ${who}`;
@@ -150,10 +148,18 @@ export function trailLine(event: RunEvent, page: Page): string {
   const { style, columns } = page;
   const [tone, headline] = wordingOf(event);
   const prefix = prefixOf(event);
-  const text = oneLine(headline);
   if (event.kind === "notice" || event.kind === "finding" || event.kind === "decision-opened") {
-    return wrap(style.dim(prefix), style[tone](text), page).join("\n");
+    const [first = "", ...items] =
+      event.kind === "notice" ? headline.split(/\n(?=- )/) : [headline];
+    return [
+      ...wrap(style.dim(prefix), style[tone](oneLine(first)), page),
+      ...items.flatMap((item) =>
+        wrap(" ".repeat(widthOf(prefix)), style[tone](oneLine(item)), page),
+      ),
+    ].join("\n");
   }
+  const hasSubject = event.kind === "reply" || event.kind === "message";
+  const text = oneLine(hasSubject ? (linesOf(headline.trimStart())[0] ?? "") : headline);
   const room = Math.max(20, columns - widthOf(prefix));
   return style.dim(prefix) + style[tone](cut(text, room));
 }

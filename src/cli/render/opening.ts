@@ -8,6 +8,21 @@ import { cut } from "../terminal/wrap.ts";
 import { trailLine } from "./event.ts";
 import { type Field, paragraphs, renderFields } from "./fields.ts";
 import { commandFields, leftOutField } from "./origins.ts";
+import { renderOutcome } from "./outcome.ts";
+import { makerOf } from "./tries.ts";
+
+const QUESTION: Field = ["Question", ["nothing is changed, checked or reviewed"]];
+
+const GOALS = {
+  done: "a pull request",
+  green: "a pull request, followed until it is green",
+  merged: "a pull request, followed until someone merges it",
+};
+
+function goalOf({ goal }: RunView): string[] {
+  if (goal === null) return [];
+  return [goal.merges ? "a pull request, merged by Muster once it is green" : GOALS[goal.until]];
+}
 
 function limitsOf({ limits: { budget, maxTokens, timeoutMs } }: RunView): string[] {
   const limits = [
@@ -18,13 +33,27 @@ function limitsOf({ limits: { budget, maxTokens, timeoutMs } }: RunView): string
   return limits.length > 0 ? [limits.join(", ")] : [];
 }
 
+function addressField(addresses: RunView["addresses"]): Field {
+  return ["Address", Object.entries(addresses).map(([name, url]) => oneLine(`${url} for ${name}`))];
+}
+
 /** What a run is, and what it will be held to. */
 export function renderOpening(run: RunView, page: Page): string[] {
   const name = `Run ${run.run}`;
   const fields: Field[] = [
     ["Model", run.model === null ? [] : [oneLine(run.model)]],
-    ...commandFields(run.origins, page),
-    leftOutField(run.origins.leftOut, page),
+    ["Tries", run.tries.map((each) => `${each.task}  ${makerOf(each)}`)],
+    addressField(run.addresses),
+    [
+      "Attached",
+      run.attachments.length > 0
+        ? [oneLine(run.attachments.map(({ name }) => name).join(", "))]
+        : [],
+    ],
+    ...(run.readOnly
+      ? [QUESTION]
+      : [...commandFields(run.origins, page), leftOutField(run.origins.leftOut, page)]),
+    ["Then", goalOf(run)],
     ["Limits", limitsOf(run)],
   ];
   return [
@@ -34,16 +63,31 @@ export function renderOpening(run: RunView, page: Page): string[] {
   ];
 }
 
-export function renderDetached(run: RunView, page: Page, notices: RunEvent[] = []): string[] {
+/** For a run that goes on. What of CI it leaves out is a long list, which its start has shown. */
+export function renderReopening(run: RunView, page: Page): string[] {
+  return renderOpening({ ...run, origins: { ...run.origins, leftOut: [] } }, page);
+}
+
+export function renderDetached(run: RunView, page: Page, notices: RunEvent[]): string[] {
   return [
     ...renderOpening(run, page),
     ...notices.map((notice) => trailLine(notice, page)),
-    `It goes on in the background. Follow it with \`muster wait ${run.run}\`.`,
+    wordDetached(run),
   ];
 }
 
+/** After a `resume` or an `update` with `--detach`, which may have found nothing to do. */
+export function renderDetachedAgain(run: RunView, page: Page): string[] {
+  if (run.status !== "running") return renderOutcome(run, page);
+  return [...renderReopening(run, page), wordDetached(run)];
+}
+
+function wordDetached({ run }: RunView): string {
+  return `It goes on in the background. Follow it with \`muster wait ${run}\`.`;
+}
+
 export function renderPreview(
-  { settings, origins, tasks, notices }: Preview,
+  { settings, addresses, origins, tasks, notices }: Preview,
   page: Page,
 ): string[] {
   const settingFields = Object.entries(settings)
@@ -55,7 +99,10 @@ export function renderPreview(
   });
   const commands = [...commandFields(origins, page), leftOutField(origins.leftOut, page)];
   return paragraphs(
-    [page.style.bold("Settings"), ...renderFields(settingFields, page)],
+    [
+      page.style.bold("Settings"),
+      ...renderFields([...settingFields, addressField(addresses)], page),
+    ],
     [page.style.bold("Commands"), ...renderFields(commands, page)],
     [page.style.bold("Tasks"), ...renderFields(taskFields, page)],
     notices.flatMap((notice) => printable(notice).split("\n")),

@@ -13,3 +13,13 @@ export function renderPatch(patch: string, { style }: Page): string[] {
       return style[isHeader ? "bold" : (TONES[line.charAt(0)] ?? "plain")](line);
     });
 }
+
+/** What `git diff --stat` printed, with its bars coloured. */
+export function renderStat(text: string, { style, isTerminal }: Page): string[] {
+  if (text === "") return isTerminal ? ["No changes."] : [];
+  const coloured = (_: string, added: string, removed: string): string =>
+    style.green(added) + style.red(removed);
+  return revealed(text.trimEnd())
+    .split("\n")
+    .map((line) => line.replace(/(?<=\d )(\+*)(-*)$/, coloured));
+}

@@ -2,7 +2,7 @@ import type { RunView } from "../../views/views.ts";
 import type { Page } from "../terminal/style.ts";
 import { renderOpening } from "./opening.ts";
 import { renderOutcome } from "./outcome.ts";
-import { renderTree } from "./tree.ts";
+import { renderPending, renderTree } from "./tree.ts";
 
 /** One run in full, with a row for every task. */
 export function renderRun(run: RunView, page: Page, now: number): string[] {
@@ -11,6 +11,7 @@ export function renderRun(run: RunView, page: Page, now: number): string[] {
   return [
     ...renderOpening(run, page),
     ...renderTree(run.tasks, page, { rows: run.tasks.length, now: until }),
+    ...renderPending(run, page, { rows: Infinity, now }),
     "",
     ...renderOutcome(run, page),
   ];

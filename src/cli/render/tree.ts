@@ -1,3 +1,4 @@
+import { wordPullRequest } from "../../store/records/standing.ts";
 import { counted } from "../../text.ts";
 import { cost, duration, tokens } from "../../views/quantities.ts";
 import type { RunView, TaskStatus, TaskView } from "../../views/views.ts";
@@ -5,6 +6,7 @@ import { oneLine } from "../terminal/printable.ts";
 import type { Page } from "../terminal/style.ts";
 import { cut, fit, widthOf } from "../terminal/wrap.ts";
 import { MARKS } from "./marks.ts";
+import { reminderLine, renderUnderWay, TIMED_AFTER_MS, wordUnderWay } from "./under-way.ts";
 
 const STATE_WIDTH = "checking".length;
 const MIN_DOING_WIDTH = 16;
@@ -13,6 +15,17 @@ interface Frame {
   /** How many lines may be used. */
   rows: number;
   now: number;
+  /** When a task began what it is doing. Only a follower knows. */
+  since?: (task: TaskView) => number;
+}
+
+const MOST_REMINDERS = 5;
+
+/** For how long a task has been doing what it is, if that is worth saying. */
+function timeAt(task: TaskView, { now, since }: Omit<Frame, "rows">): string {
+  const isLive = isBusy(task) || task.status === "waiting";
+  if (!isLive || since === undefined || now - since(task) < TIMED_AFTER_MS) return "";
+  return `, ${duration(now - since(task))}`;
 }
 
 function doingOf(task: TaskView): string {
@@ -40,7 +53,7 @@ function alignFigures(rows: string[][], room: number): string[] {
   return alignFigures(fewer, room);
 }
 
-function renderBranches(branches: Branch[], { style, columns }: Page, now: number): string[] {
+function renderBranches(branches: Branch[], { style, columns }: Page, frame: Frame): string[] {
   const names = branches.map(
     ({ task, indent }) => `${indent}${MARKS[task.status].sign} ${oneLine(task.id)}`,
   );
@@ -48,14 +61,16 @@ function renderBranches(branches: Branch[], { style, columns }: Page, now: numbe
   const stateWidth = Math.min(STATE_WIDTH + 2, columns - nameWidth);
   const room = columns - nameWidth - stateWidth;
   const figures = alignFigures(
-    branches.map(({ task }) => figuresOf(task, now)),
+    branches.map(({ task }) => figuresOf(task, frame.now)),
     room - MIN_DOING_WIDTH,
   );
   return branches.map(({ task }, row) => {
     const paint = style[MARKS[task.status].tone];
     const figure = figures[row] ?? "";
     const head = fit(names[row] ?? "", nameWidth) + fit(`  ${task.status}`, stateWidth);
-    const doing = fit(`  ${doingOf(task)}`, room - figure.length);
+    const width = room - figure.length;
+    const time = timeAt(task, frame);
+    const doing = fit(cut(`  ${doingOf(task)}`, width - time.length) + time, width);
     return (paint(head) + doing + style.dim(figure.trimEnd())).trimEnd();
   });
 }
@@ -69,20 +84,23 @@ export function countsOf(tasks: TaskView[]): string {
 }
 
 /** The tasks, one a line. Those that do not fit are counted on a last line. */
-export function renderTree(tasks: TaskView[], page: Page, { rows, now }: Frame): string[] {
+export function renderTree(tasks: TaskView[], page: Page, frame: Frame): string[] {
+  const { rows } = frame;
   if (rows < 1) return [];
   const shown = new Set(chooseTasks(tasks, tasks.length > rows ? rows - 1 : rows));
   const folded = tasks.filter((task) => !shown.has(task));
-  const lines = renderBranches(arrangeTasks([...shown]), page, now);
+  const lines = renderBranches(arrangeTasks([...shown]), page, frame);
   if (folded.length === 0) return lines;
   const counts = `+ ${folded.length} more: ${countsOf(folded)}`;
   return [...lines, page.style.dim(cut(counts, page.columns))];
 }
 
-function totalOf({ run, progress, usage, limits, elapsedMs, decisions }: RunView): string {
+function totalOf(view: RunView): string {
+  const { run, pullRequest, progress, usage, limits, elapsedMs, decisions } = view;
   const budget = limits.budget === null ? "" : ` of $${limits.budget}`;
   return [
     `Run ${run}`,
+    pullRequest && wordPullRequest(pullRequest),
     decisions.length > 0 && `${counted(decisions.length, "decision")} open`,
     progress.total > 1 && `${progress.done}/${progress.total} done`,
     `${tokens(usage)} tokens`,
@@ -93,15 +111,56 @@ function totalOf({ run, progress, usage, limits, elapsedMs, decisions }: RunView
     .join(" · ");
 }
 
-/** The live view: the tree, and a line of totals. */
+/** Unread messages, and then each setup and check with its last lines, as far as `rows` allow. */
+export function renderPending(
+  { tasks, unread }: RunView,
+  page: Page,
+  { rows, now }: Frame,
+): string[] {
+  const messages = unread.map(({ task, text }) =>
+    page.style.cyan(cut(oneLine(`◇ waiting for ${task} to read: ${text}`), page.columns)),
+  );
+  const running = tasks.flatMap(({ id, underWay }) => underWay.map((each) => ({ id, each })));
+  const share = Math.max(1, Math.floor((rows - messages.length) / running.length));
+  const lines = running.flatMap(({ id, each }) =>
+    renderUnderWay(each, page, { rows: share, now, task: tasks.length > 1 ? id : undefined }),
+  );
+  return [...messages, ...lines].slice(0, Math.max(0, rows));
+}
+
+/** What the busy tasks are doing, and for how long. With none, what the others wait for. */
+export function renderReminder(
+  tasks: TaskView[],
+  page: Page,
+  frame: Omit<Frame, "rows">,
+): string[] {
+  const busy = tasks.filter(isBusy);
+  const shown = busy.length > 0 ? busy : tasks.filter(({ status }) => status === "waiting");
+  return shown.slice(0, MOST_REMINDERS).flatMap((task) => {
+    const own = cut(oneLine(task.activity ?? task.title), 80) + timeAt(task, frame);
+    const isCovered = task.underWay.some(({ tree }) => tree !== "base");
+    const texts = [
+      ...(isCovered ? [] : [own]),
+      ...task.underWay.map((each) => wordUnderWay(each, frame.now)),
+    ];
+    return texts.map((text) => reminderLine(text, page, frame.now, task.id));
+  });
+}
+
+/** The live view: the tree, what is pending, and a line of totals. */
 export function renderProgress(
   run: RunView,
   { style, columns, isTerminal }: Page,
   frame: Frame,
 ): string[] {
   const page = { style, isTerminal, columns: columns - 1 };
+  const rows = frame.rows - 1;
+  // A large tree leaves it a third of the rows.
+  const spare = Math.max(rows - run.tasks.length, Math.floor(rows / 3));
+  const pending = renderPending(run, page, { ...frame, rows: spare });
   return [
-    ...renderTree(run.tasks, page, { ...frame, rows: frame.rows - 1 }),
+    ...renderTree(run.tasks, page, { ...frame, rows: rows - pending.length }),
+    ...pending,
     style.bold(cut(totalOf(run), page.columns)),
   ];
 }

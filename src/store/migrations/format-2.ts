@@ -6,6 +6,8 @@ export const FORMAT_2: readonly Step[] = [
   forgetSupervisors,
   startDeliveries,
   addFindings,
+  addAttachments,
+  addIssues,
 ];
 
 /** The column has no index: each commit would pay for one, and few reads select by kind. */
@@ -93,4 +95,14 @@ function addFindings({ db }: Migrating): Promise<void> {
       return { data: { ...task, stage: { ...stage, evidence } } };
     },
   });
+}
+
+async function addAttachments({ db }: Migrating): Promise<void> {
+  await sql`create table attachments (
+    run text not null, number integer not null, base64 text not null,
+    primary key (run, number))`.execute(db);
+}
+
+async function addIssues({ db }: Migrating): Promise<void> {
+  await sql`create table issues (url text primary key, run text not null, label text)`.execute(db);
 }

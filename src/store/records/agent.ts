@@ -40,10 +40,18 @@ export interface Agent {
   conversations: number;
   /** The size of its last request and reply. */
   contextTokens: number;
+  /** How much the model of its last reply can take, where that is known. */
+  windowTokens?: number;
   /** The `checkChanges` of the instructions that its current conversation has been told of. */
   checkChangesHeard?: number;
+  /** How many attached files its current conversation has been told of, and where they then were. */
+  attachmentsTold?: { count: number; folder: string };
+  /** A request with the attached files in it was turned down. */
+  getsPathsOnly?: boolean;
   /** Model calls that have failed in a row. */
   failures: number;
+  /** How many of those met a rate limit, which uses up none of the tries that other failures get. */
+  rateLimits?: number;
   /** Why it must start a new conversation before it can go on. */
   overflow: string | null;
   call: CallState | null;

@@ -1,7 +1,15 @@
 export type Addressee = "facilitator" | "product-thinker";
 
 export type DecisionKind =
-  "question" | "permission" | "auth" | "model" | "plan" | "check" | "setup" | "pane";
+  | "question"
+  | "permission"
+  | "auth"
+  | "model"
+  | "plan"
+  | "check"
+  | "setup"
+  | "pull-request"
+  | "pane";
 
 /** Something that a person owes. */
 export interface Decision {

@@ -30,6 +30,8 @@ export type Happening =
   | { kind: "retry"; text: string; waitMs: number }
   | { kind: "compacted"; role: Role }
   | { kind: "message"; from: string; text: string }
+  /** A person's message has left the inbox for the worker. `message` is the number of its event. */
+  | { kind: "message-read"; message: number; text: string }
   | { kind: "waiting"; on: string }
   | { kind: "attempt-ended"; role: Role; outcome: Outcome; text: string }
   | { kind: "conflict"; paths: string[] }
@@ -44,6 +46,8 @@ export type Happening =
   | { kind: "decision-closed"; id: string; answer: string | null }
   /** The first task has met a limit of the whole run. */
   | { kind: "limit-reached"; text: string }
+  /** For the first time, its pull request is green and the run goes on waiting, for `waitingFor`. */
+  | { kind: "pull-request-green"; url: string; waitingFor: string }
   /** The end of `root` is the end of the run. */
   | { kind: "task-ended"; status: "done" | "failed" | "stopped"; text: string }
   | { kind: "landed"; onto: string; commit: string };
@@ -55,6 +59,7 @@ export type RunEvent = { run: string; seq: number; at: number; task: string | nu
 export const NEWS_KINDS: readonly RunEvent["kind"][] = [
   "decision-opened",
   "limit-reached",
+  "pull-request-green",
   "task-ended",
 ];
 

@@ -1,9 +1,14 @@
+import type { Gateways } from "../../model/addresses.ts";
 import { NO_USAGE, type Usage } from "../../model/usage.ts";
 import type { AgentDefinition } from "../../project/definitions.ts";
 import type { RuleText } from "../../project/rule-scopes.ts";
+import type { RunSkills } from "../../project/skills/skill.ts";
 import type { Settings } from "../../settings/settings.ts";
 import type { Commit, DiffSize } from "../../workspace/repository.ts";
+import type { Attachment } from "./attachment.ts";
 import type { Origins } from "./origins.ts";
+import type { PullRequestRecord } from "./pull-request.ts";
+import { ROOT, type Task, tryId } from "./task.ts";
 
 /** The part of a run that changes with every step. */
 export interface Run {
@@ -11,7 +16,15 @@ export interface Run {
   checkout: string;
   title: string;
   createdAt: number;
+  /** Its setting `read_only`, for the lists of runs, which read no instructions. */
+  isQuestion?: boolean;
+  /** The issue that it was started from, which its pull request closes. */
+  issue?: RunIssue;
+  /** Set if `muster backlog` started it. */
+  backlog?: Membership;
   base: Commit;
+  /** The bases that updates have replaced, the first one first. */
+  earlierBases?: Commit[];
   /** The branch that `base` was taken from, whose name the run's copies have. Null for none. */
   baseBranch?: string | null;
   /** What `root` starts from and lands on. Only rules/files.ts changes it, and `published`. */
@@ -19,8 +32,14 @@ export interface Run {
   /** The branch's tip when Muster last wrote or read it. */
   readonly published: Commit | null;
   size: DiffSize | null;
+  /** With `--tries`, by each one's id. */
+  tries?: Record<string, TryLine>;
+  /** Once a try is chosen, the run's line is that try's, and stays so until a person takes another. */
+  choice?: Choice;
   landedOn: string | null;
   pr: string | null;
+  /** More of that pull request. A run that an earlier release proposed has only `pr`. */
+  pullRequest?: PullRequestRecord;
   /** Where its files are, if not in `MUSTER_HOME`. */
   folder?: string;
   /** Set if a fleet serves it, with its work moving through a git remote. */
@@ -35,6 +54,8 @@ export interface Run {
     /** `gc` has moved its refs from the remote to the origin. */
     isCleared?: boolean;
   };
+  /** Set once a person has begun to discard it. `commit` holds its work, if it had any. */
+  discard?: { commit: Commit | null; isFinished: boolean };
   /** Unchecked commits that were pushed for a draft pull request. */
   drafts?: Commit[];
   usage: Usage;
@@ -56,9 +77,46 @@ export interface Run {
   termsVersion: number;
 }
 
+export interface RunIssue {
+  number: number;
+  url: string;
+  /** On one line. It is its author's text. */
+  title: string;
+}
+
+/** A backlog is a label in a checkout. */
+export interface BacklogName {
+  checkout: string;
+  /** In lower case. */
+  label: string;
+}
+
+export interface Membership extends Pick<BacklogName, "label"> {
+  /** What all of the backlog's runs may cost together, in US dollars. */
+  budget?: number;
+  /** The backlog process that started it, or last took it up. Null once that one has left. */
+  holder: string | null;
+}
+
+/** What a try has of its own, where `root` has the run's. Only rules/files.ts changes the commits. */
+export interface TryLine {
+  readonly base: Commit;
+  readonly line: Commit;
+  readonly published: Commit | null;
+  size: DiffSize | null;
+}
+
+export interface Choice {
+  task: string;
+  /** Why, in words that follow "chosen, since". */
+  reason: string;
+}
+
 /** What a person said after the ask, to the worker of `task`. */
 export interface Amendment {
   task: string;
+  /** Set if that task belongs to a try, whose alone the amendment is. */
+  try?: number;
   text: string;
 }
 
@@ -66,6 +124,8 @@ export interface Amendment {
 export interface Instructions {
   ask: string;
   settings: Settings;
+  /** The addresses that variables gave its models, when it was last started or resumed. */
+  gateways?: Gateways;
   checksInferred: boolean;
   /** Read them with `originsOf`, since settings change. */
   origins?: Origins;
@@ -81,8 +141,15 @@ export interface Instructions {
   houseRules: string;
   /** House rules that are for some paths only. */
   pathRules?: RuleText[];
+  /** The base's template for pull requests, as Markdown. */
+  template?: string;
+  skills?: RunSkills;
   definitions: AgentDefinition[];
   amendments: Amendment[];
+  /** The last rounds of feedback on the pull request, as quoted material. No person sets this one. */
+  feedback?: string[];
+  /** Of the ask and of messages, oldest first. */
+  attachments?: Attachment[];
   /** What a person chose in place of a model that was unknown, or left to them. */
   pickedModels: Record<string, string>;
   /** With `approve_plan`, whether a person has allowed a plan. */
@@ -95,8 +162,24 @@ export function newInstructions(
   return { ...start, mustPass: [], amendments: [], pickedModels: {} };
 }
 
+/** All but those that were said within another try than this task's. */
+export function amendmentsOf({ amendments }: Instructions, task: Pick<Task, "try">): Amendment[] {
+  return amendments.filter((each) => each.try === undefined || each.try === task.try);
+}
+
 export function newRun(
-  start: Pick<Run, "id" | "checkout" | "title" | "base" | "baseBranch" | "createdAt">,
+  start: Pick<
+    Run,
+    | "id"
+    | "checkout"
+    | "title"
+    | "isQuestion"
+    | "issue"
+    | "backlog"
+    | "base"
+    | "baseBranch"
+    | "createdAt"
+  >,
 ): Run {
   return {
     ...start,
@@ -121,8 +204,35 @@ export function branchOf(run: Pick<Run, "id">): string {
   return `muster/${run.id}`;
 }
 
+/** Git cannot keep branches below the run's own. */
+export function branchOfTry(run: Pick<Run, "id">, id: string): string {
+  return `${branchOf(run)}-${id}`;
+}
+
+/** The line that a task's work ends up on: its try's, or else the run's. */
+export function topLineOf(run: Run, task: Pick<Task, "try">): Pick<Run, "base" | "line"> {
+  if (task.try === undefined || tryId(task.try) === run.choice?.task) return run;
+  return lineOfTry(run, tryId(task.try));
+}
+
+export function lineOfTry(run: Run, id: string): TryLine {
+  const line = run.tries?.[id];
+  if (line === undefined) throw new Error(`Run ${run.id} has no try ${id}.`);
+  return line;
+}
+
+/** The task whose work the run stands for: the chosen try, or else `root`. */
+export function standingTaskId(run: Pick<Run, "choice">): string {
+  return run.choice?.task ?? ROOT;
+}
+
 export function refsOf(run: Pick<Run, "id">): string {
   return `refs/muster/${run.id}`;
+}
+
+/** It is named for its commit, so that a discard which is repeated overwrites none. */
+export function discardedRefOf(run: Pick<Run, "id">, commit: Commit): string {
+  return `${refsOf(run)}/discarded/${commit.slice(0, 12)}`;
 }
 
 /** What came of handing a run over to the person. */
@@ -131,10 +241,16 @@ export interface Landed {
   /** Null if there was nothing to land, or it had landed before. */
   commit: string | null;
   onto: string | null;
-  /** The current branch had moved, so the checks ran again on the merge. */
+  /** The checks ran again, since the branch, the checks or, by a hook, the files had changed. */
   rechecked: boolean;
+  /** For a squash, the commit's message. */
+  message?: string;
   /** The address of the pull request, if one was asked for. */
   pr: string | null;
   /** What the person should know of it: commits that it left out or brought, and skipped hooks. */
   notices?: string[];
+}
+
+export function nothingLanded({ id, pr }: Run): Landed {
+  return { run: id, commit: null, onto: null, rechecked: false, pr };
 }

@@ -1,8 +1,10 @@
 import type { Effort } from "../../model/model.ts";
-import type { Commit, CopyName } from "../../workspace/repository.ts";
+import type { Commit, CopyName, Tree } from "../../workspace/repository.ts";
 import { type Agent, type CallWait, newAgent } from "./agent.ts";
 import type { Role } from "./event.ts";
+import type { Polling } from "./pull-request.ts";
 import type { Finding, Receipt } from "./receipt.ts";
+import type { UnderWay } from "./under-way.ts";
 
 export const ROOT = "root";
 
@@ -38,11 +40,13 @@ export interface Ending {
   text: string;
   /** It was stopped because its parent ended, and goes on again when its parent does. */
   withParent?: boolean;
+  /** It ended while it followed its pull request, so its work has passed and is on its branch. */
+  wasFollowing?: boolean;
 }
 
 /**
  * Where a task stands. A stage holds all that its step needs, so any process can take that step. A
- * stage's `ending` is final: a stop that comes later only sets `isStopped`, to make it hurry.
+ * stage's `ending` is final, except in `follow`: a later stop only sets `isStopped`, to make it hurry.
  */
 export type Stage =
   | { kind: "pending" }
@@ -54,8 +58,13 @@ export type Stage =
   | { kind: "review"; candidate: Candidate; evidence: Evidence }
   /** In its parent's merge queue, where the lowest ticket goes first. */
   | { kind: "land"; candidate: Candidate; evidence: Evidence; ticket: number }
-  /** For a `root` that has landed: its branch is made, and `--land` and `--pr` are carried out. */
-  | { kind: "deliver"; ending: Ending; isStopped?: boolean }
+  /**
+   * For a `root` or a try that has landed: its branch is made. For `root`, `--land` and `--pr` are
+   * then carried out, unless a person is landing it by hand.
+   */
+  | { kind: "deliver"; ending: Ending; isStopped?: boolean; isByHand?: boolean }
+  /** For a `root` that has been delivered: it stays with its pull request, and each step is a poll. */
+  | ({ kind: "follow"; ending: Ending } & Polling)
   /** Its processes are being ended, and work that did not land is put on a ref. */
   | { kind: "close"; ending: Ending; isStopped?: boolean; reopen?: boolean }
   | { kind: "ended"; ending: Ending };
@@ -70,6 +79,8 @@ export type Wait =
   | { on: "all-children" }
   | { on: "queue" }
   | { on: "decision"; id: string }
+  /** Until the next poll of its pull request. */
+  | { on: "forge"; reason: string }
   | { on: "limit"; reason: string }
   | { on: "provider"; reason: string };
 
@@ -91,9 +102,32 @@ export interface Files {
   readonly setup?: { readonly command: string; readonly exit: number };
   /** A person has given a setup since the workspace had its own. */
   readonly setupIsDue?: boolean;
+  /** The landed work that an update took off the line above. The next landing is a merge with it. */
+  readonly replaced?: Commit;
   /** Files that were given conflict markers. */
   readonly conflicts: readonly string[];
   readonly port: number;
+}
+
+/** A person has been given the task's workspace, which may hold their edits at any time. */
+export interface Visit {
+  /** Its files when they were given it, or when its worker was last told of their edits. */
+  readonly seen: Tree;
+  /** It was rebuilt for them, and its setup failed. */
+  readonly setupIsDue?: boolean;
+}
+
+/** The last commit that a run was to be brought up to, for a task that does the whole ask. */
+export interface Update {
+  commit: Commit;
+  /** What people and agents call it, such as `main`. */
+  name: string;
+  /** The commit from which to merge it, where it is not a branch that the run's base came from. */
+  from?: Commit;
+  /** It is merged into the work, and the worker is told of that at its next model call. */
+  state: "due" | "merged" | "told";
+  /** The work was done before. Its review stands while the files and the attempt are still these. */
+  passed?: { tree: string; attempt: number; holds: string | null };
 }
 
 export interface LeaseRecord {
@@ -114,12 +148,17 @@ export interface Task {
   /** Its place among all tasks of the run. */
   position: number;
   depth: number;
+  /** The number of the try that it is, or is a part of. */
+  try?: number;
   spec: TaskSpec;
   /** The name of its agent definition. */
   agent: string;
   /** The tools that it may be offered. Null for all. */
   tools: string[] | null;
+  /** Nothing that it changes is kept. */
   readOnly: boolean;
+  /** It is `readOnly` only as part of a question, and so may run any command in its copy. */
+  runsCommands?: boolean;
   /** Only rules/stages.ts changes it. */
   readonly stage: Stage;
   /** Counts the times that its stage was changed from outside, which ends the step under way. */
@@ -137,14 +176,19 @@ export interface Task {
   readonly cleanCopy: { readonly number: number; readonly isSpent: boolean };
   /** Null until it starts. */
   readonly files: Files | null;
+  /** Only rules/files.ts changes it. */
+  readonly visit?: Visit;
   worker: Agent;
   reviewers: Agent[];
   fixes: number;
   /** Whether any of its commands, or its children's, ran outside the sandbox. */
   unsandboxed: boolean;
+  /** One for each of its copies in which something slow is happening. A crash leaves its own behind. */
+  underWay?: (UnderWay & { savedAt: number })[];
   receipt: Receipt | null;
   /** What was accepted when it landed before. The branch still holds those changes. */
   acceptedEarlier?: Finding[];
+  update?: Update;
   /** What it landed. */
   readonly landing: Candidate | null;
   kept: string | null;
@@ -154,7 +198,7 @@ export interface Task {
 
 type Placement = Pick<
   Task,
-  "run" | "parent" | "position" | "depth" | "agent" | "tools" | "readOnly"
+  "run" | "parent" | "position" | "depth" | "try" | "agent" | "tools" | "readOnly" | "runsCommands"
 >;
 
 export function newTask(spec: TaskSpec, placement: Placement): Task {
@@ -191,6 +235,7 @@ const PHASES = {
   review: "checking",
   land: "checking",
   deliver: "ending",
+  follow: "following",
   close: "ending",
   ended: "idle",
 } as const satisfies Record<Stage["kind"], string>;
@@ -199,6 +244,19 @@ const KINDS = Object.keys(PHASES) as Stage["kind"][];
 export const ACTIVE_STAGES = KINDS.filter((kind) => PHASES[kind] !== "idle");
 /** A stop waits for these, so they go ahead of other work and need no job slot. */
 export const ENDING_STAGES = KINDS.filter((kind) => PHASES[kind] === "ending");
+
+export function tryId(number: number): string {
+  return `try-${number}`;
+}
+
+export function isTry(task: Pick<Task, "id" | "try">): boolean {
+  return task.try !== undefined && task.id === tryId(task.try);
+}
+
+/** It is given the ask itself, and is held to the run's checks and review: `root`, or a try. */
+export function doesWholeAsk(task: Task): boolean {
+  return task.parent === null || isTry(task);
+}
 
 export function isChecking({ stage }: Task): boolean {
   return PHASES[stage.kind] === "checking";
@@ -215,8 +273,30 @@ export function isBeingStopped({ stage }: Task): boolean {
   return stage.isStopped === true || stage.ending.status === "stopped";
 }
 
+/** Whether its agent's definition, or that of one above it, keeps it to commands that look. */
+export function onlyLooks(task: Task): boolean {
+  return task.readOnly && !task.runsCommands;
+}
+
+/** Whether its work is on the line above it, with a receipt. */
+export function hasPassed(task: Task): boolean {
+  const ending = endingOf(task);
+  return ending?.status === "done" || ending?.wasFollowing === true;
+}
+
+/** Whether it has passed, and nothing is left to do but to follow its pull request. */
 export function hasLanded(task: Task): boolean {
-  return task.stage.kind === "ended" && task.stage.ending.status === "done";
+  return isAtRest(task) && hasPassed(task);
+}
+
+/** It has ended, or only follows its pull request. To work again, it must be reopened. */
+export function isAtRest({ stage }: Task): boolean {
+  return stage.kind === "ended" || stage.kind === "follow";
+}
+
+/** Whether it follows its pull request, or would but for a stop. */
+export function isFollower({ stage }: Task): boolean {
+  return stage.kind === "follow" || (stage.kind === "ended" && stage.ending.wasFollowing === true);
 }
 
 export function agentOf(task: Task, role: Role): Agent {
@@ -237,6 +317,14 @@ export function cleanCopyName(task: Task, number: number = task.cleanCopy.number
 
 export function trialCopyName(task: Task): CopyName {
   return `check/${task.id}.trial`;
+}
+
+/** All that it may have, beside its workspace. */
+export function copyNamesOf(task: Task): CopyName[] {
+  const clean = Array.from({ length: task.cleanCopy.number + 1 }, (_, at) =>
+    cleanCopyName(task, at),
+  );
+  return [...clean, trialCopyName(task)];
 }
 
 /** What came of one call of `advance`. */

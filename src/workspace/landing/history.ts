@@ -26,6 +26,8 @@ export interface History {
   uncommitted: string[];
   /** No landing takes these or their ancestors: they were dropped, or their changes have landed. */
   settled: Commit[];
+  /** Commits of earlier bases that `onto` lacks, and whose changes an update has taken out. */
+  undone: Listed[];
 }
 
 interface Ends {
@@ -33,6 +35,8 @@ interface Ends {
   head: Commit;
   tip: Commit;
   base: Commit;
+  /** The bases that the run had before its updates. */
+  earlierBases?: readonly Commit[];
 }
 
 const LANDED = "Muster-Landed";
@@ -42,7 +46,8 @@ export function landedTrailer(tip: Commit): string {
   return `${LANDED}: ${tip}`;
 }
 
-export async function readHistory(git: Git, { onto, head, tip, base }: Ends): Promise<History> {
+export async function readHistory(git: Git, ends: Ends): Promise<History> {
+  const { onto, head, tip, base, earlierBases = [] } = ends;
   const landed = await landedBefore(git, head, tip);
   const known = [head, ...landed];
   const [incoming, belowBase] = await Promise.all([
@@ -59,12 +64,14 @@ export async function readHistory(git: Git, { onto, head, tip, base }: Ends): Pr
   const uncommitted = draft ? await uncommittedIn(git, base, head) : [];
   const droppedIds = new Set(idsOf(dropped));
   const parents = new Set(dropped.flatMap((commit) => commit.parents));
+  const earlier = idsOf(incoming).filter((id) => earlierBases.includes(id));
   return {
     onto,
     dropped,
     foreign: inherited.filter(({ id }) => !droppedIds.has(id)),
     uncommitted: uncommitted.map(({ path }) => path),
     settled: [...landed, ...idsOf(dropped).filter((id) => !parents.has(id))],
+    undone: earlier.length > 0 ? await listCommits(git, earlier, [base, ...known]) : [],
   };
 }
 
@@ -72,23 +79,51 @@ export async function readHistory(git: Git, { onto, head, tip, base }: Ends): Pr
 export async function historyIn(
   checkout: string,
   env: Environment,
-  run: Pick<Ends, "tip" | "base">,
+  run: Pick<Ends, "tip" | "base" | "earlierBases">,
 ): Promise<History | undefined> {
   const git = Git.at(checkout, env);
   const [onto, [head, tip, base]] = await Promise.all([
     currentBranch(git),
     lookUp(git, ["HEAD", run.tip, run.base]),
   ]);
-  return onto && head && tip && base ? readHistory(git, { onto, head, tip, base }) : undefined;
+  return onto && head && tip && base ? readHistory(git, { ...run, onto, head }) : undefined;
 }
 
 /** The commits of the run's branch whose changes an earlier landing made a commit of. */
-async function landedBefore(git: Git, head: Commit, tip: Commit): Promise<Commit[]> {
-  const format = `--format=%(trailers:key=${LANDED},valueonly)`;
-  const args = ["rev-list", "--no-commit-header", format, head, `^${tip}`, "--"];
-  const named = new Set((await git.text(args)).split("\n").filter(Boolean));
+export async function landedBefore(git: Git, head: Commit, tip: Commit): Promise<Commit[]> {
+  const named = await namedAsLanded(git, head, tip);
   if (named.size === 0) return [];
   return idsOf(await listCommits(git, [tip], [head])).filter((id) => named.has(id));
+}
+
+/** What the trailers name, in the commits that `head` leads to and `since` does not. */
+async function namedAsLanded(git: Git, head: Commit, since: Commit): Promise<Set<Commit>> {
+  // A hook or a later squash may have added lines, after which git sees no trailer in it.
+  const args = ["rev-list", `--grep=${LANDED}: `, "--format=%B", head, `^${since}`, "--"];
+  const marks = (await git.text(args)).matchAll(new RegExp(`^\\s*${LANDED}: (\\w+)`, "gm"));
+  return new Set([...marks].map(([, id]) => id as Commit));
+}
+
+/** The current branch, if it has any of the work on a run's branch, merged or squashed. */
+export async function branchWithWork(
+  checkout: string,
+  env: Environment,
+  run: { id: string; branch: string; firstBase: Commit },
+): Promise<string | undefined> {
+  const git = Git.at(checkout, env);
+  const [onto, [head, tip]] = await Promise.all([
+    currentBranch(git),
+    lookUp(git, ["HEAD", `refs/heads/${run.branch}`]),
+  ]);
+  if (!onto || !head || !tip) return undefined;
+  const named = await namedAsLanded(git, head, run.firstBase);
+  const squashed = idsOf(await listCommits(git, [tip], [run.firstBase])).filter((id) =>
+    named.has(id),
+  );
+  const own = (without: Commit[]): Promise<Listed[]> =>
+    listCommits(git, [tip], [run.firstBase, ...without], [`--grep=^Muster-Run: ${run.id}$`]);
+  const [all, left] = await Promise.all([own([]), own([head, ...squashed])]);
+  return left.length < all.length ? onto : undefined;
 }
 
 /** What the person has merged into the run's branch. Muster's own merges have its trailers. */
@@ -150,7 +185,12 @@ export function wordHistory({ onto, dropped, foreign, uncommitted }: History): s
 }
 
 /** A pull request is of the run's branch as it is. */
-export function wordDroppedInProposal({ onto, dropped }: History): string[] {
+export function wordDroppedInProposal(history: History): string[] {
+  const { onto, undone } = history;
+  const dropped = [
+    ...history.dropped,
+    ...undone.filter(({ subject }) => subject !== UNCOMMITTED_SUBJECT),
+  ];
   if (dropped.length === 0) return [];
   return [
     `The pull request's branch holds ${countOf(dropped)} that ${onto} no longer has: ${namesOf(dropped)}.`,

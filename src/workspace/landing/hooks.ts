@@ -3,7 +3,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import type { Environment } from "../../environment.ts";
 import { statOf } from "../disk.ts";
 import type { Git } from "../git.ts";
-import { openSite } from "./site.ts";
+import { openSite, type Site } from "./site.ts";
 
 /** Those that git would run for a commit or a merge. */
 const HOOKS = [
@@ -17,18 +17,15 @@ const HOOKS = [
 
 /** The repository's hooks that Muster's commits and landings do not run. */
 export async function skippedHooks(checkout: string, env: Environment): Promise<string[]> {
-  const { git, commonDirectory } = await openSite(checkout, env);
-  const [folder, configured] = await Promise.all([
-    hooksFolder(git, commonDirectory),
-    eventsInConfig(git),
-  ]);
+  const site = await openSite(checkout, env);
+  const [folder, configured] = await Promise.all([hooksFolder(site), eventsInConfig(site.git)]);
   const skipped: string[] = [];
   for (const name of HOOKS)
     if (configured.includes(name) || (await hasHook(folder, name))) skipped.push(name);
   return skipped;
 }
 
-async function hooksFolder(git: Git, commonDirectory: string): Promise<string> {
+export async function hooksFolder({ git, commonDirectory }: Site): Promise<string> {
   // The last is Muster's own setting, which turns hooks off.
   const paths = await git.fields(["config", "-z", "--type=path", "--get-all", "core.hooksPath"]);
   return resolve(git.directory, paths.at(-2) ?? join(commonDirectory, "hooks"));

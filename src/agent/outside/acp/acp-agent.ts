@@ -10,12 +10,11 @@ import type { Failure } from "../../../model/model.ts";
 import type { Shell } from "../../../shell/shell.ts";
 import { failureIn, isErrorAsReply } from "./failure.ts";
 import { ownPathsOf, type Preset, presetOf } from "./presets.ts";
-import { type Answer, Session } from "./session.ts";
+import { type Answer, needsLogin, Session } from "./session.ts";
 
 const START_MS = 120_000;
 const EXIT_MS = 3000;
 const EXIT_AT_STOP_MS = 500;
-const AUTH_REQUIRED = -32000;
 const MAX_MESSAGE_MIB = 32;
 
 /** Each turn has a process of its own, so that a task that waits has none. */
@@ -23,6 +22,8 @@ export function acpAgent(name: string, env: Environment): OutsideAgent {
   const preset = presetOf(name);
   return {
     hasOwnSandbox: preset.hasOwnSandbox,
+    // One that has a sandbox of its own runs unasked what that allows.
+    asksBeforeCommands: !preset.hasOwnSandbox,
     async takeTurn(turn) {
       const ending = await runProgram(preset, turn, env).finally(() => turn.endProcesses());
       if (ending.kind !== "failure") return ending;
@@ -39,7 +40,7 @@ async function runProgram(
   let program: AgentProcess | undefined;
   try {
     program = await AgentProcess.start(preset, turn.shell, env);
-    return await untilAborted(turn.signal, talk(program, preset, turn));
+    return await untilAborted(turn.signal, talk(program, preset, turn, env));
   } catch (error) {
     if (error instanceof MusterError) return failed({ kind: "fatal", message: error.message });
     throw error;
@@ -48,7 +49,12 @@ async function runProgram(
   }
 }
 
-async function talk(program: AgentProcess, preset: Preset, turn: OutsideTurn): Promise<TurnEnding> {
+async function talk(
+  program: AgentProcess,
+  preset: Preset,
+  turn: OutsideTurn,
+  env: Environment,
+): Promise<TurnEnding> {
   const now = (): number => turn.effects.clock.now();
   const session = new Session(program.stream, preset, turn);
   turn.signal.addEventListener("abort", session.cancel);
@@ -56,7 +62,7 @@ async function talk(program: AgentProcess, preset: Preset, turn: OutsideTurn): P
   const death = program.ended.then(() => sleep(200)).then(() => Promise.reject(new Error("Gone.")));
   let hasOpened = false;
   try {
-    const remembers = await Promise.race([session.open(), death, tooSlow()]);
+    const remembers = await Promise.race([session.open(env), death, tooSlow()]);
     hasOpened = true;
     let text: string | undefined = turn.prompt(remembers);
     while (text !== undefined && !turn.signal.aborted) {
@@ -97,11 +103,12 @@ function endingOf(answer: Answer, preset: Preset, now: number): TurnEnding | und
   }
 }
 
-function failureOfRequest({ code, message, data }: RequestError, now: number): Failure {
+function failureOfRequest(error: RequestError, now: number): Failure {
+  const { code, message, data } = error;
   // Gemini CLI gives the HTTP status as the code.
   const status = code > 0 ? `HTTP ${code}: ` : "";
   const failure = failureIn(`${status}${message} ${JSON.stringify(data) ?? ""}`, now);
-  const isLogin = code === AUTH_REQUIRED && failure.kind !== "rate-limit";
+  const isLogin = needsLogin(error) && failure.kind !== "rate-limit";
   return isLogin ? { kind: "auth", message: failure.message } : failure;
 }
 

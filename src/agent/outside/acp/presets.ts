@@ -1,12 +1,14 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import type { AuthenticateRequest } from "@agentclientprotocol/sdk/unstable";
 import type { Environment } from "../../../environment.ts";
 import { MusterError } from "../../../errors.ts";
 import { jsonOf } from "../../../json.ts";
 import { isPreset, PRESET_NAMES, type PresetName } from "../../../settings/agent-names.ts";
 import { findProgram } from "../../../shell/find-program.ts";
 import type { Argv } from "../../../shell/shell.ts";
+import { codexKeyRequest } from "./codex-key.ts";
 
 /** How to run one agent over ACP, and where it departs from the others. */
 export interface Preset {
@@ -21,9 +23,11 @@ export interface Preset {
   variables?(env: Environment): Record<string, string>;
   /** Its own keys, which would otherwise be withheld. */
   passEnv?: readonly string[];
+  /** What has it use a key of `env` if it finds no login. It must save nothing. */
+  keyRequest?(env: Environment): AuthenticateRequest | undefined;
   /** Folders that hold its login, settings and conversations. A missing one is made. */
   folders?(env: Environment): string[];
-  /** The same for files. A missing one is left out. */
+  /** The same for paths that are left out if they are missing. */
   files?(env: Environment): string[];
   /** What its running total of cost covers. Unset if it reports no cost. */
   cost?: "process" | "conversation";
@@ -38,15 +42,31 @@ export function ownPathsOf({ folders, files }: Preset, env: Environment): string
 }
 
 /** The settings that the user gives an agent in a variable. */
-function settingsIn(env: Environment, name: string): object {
+function settingsIn(env: Environment, name: string): Record<string, unknown> {
   const value = jsonOf(env[name]?.trim() || "{}");
-  if (typeof value === "object" && value !== null && !Array.isArray(value)) return value;
+  if (typeof value === "object" && value !== null && !Array.isArray(value)) return { ...value };
   throw new MusterError("input", `${name} is not a JSON object. Mend it or unset it, and resume.`);
 }
 
 function inHome(env: Environment, path: string): string {
   return join(env.HOME || homedir(), path);
 }
+
+function codexHome(env: Environment): string {
+  return env.CODEX_HOME || inHome(env, ".codex");
+}
+
+/** With no login it reads only GEMINI_API_KEY. Its `authenticate` would save a choice of login. */
+function geminiKey(env: Environment): Record<string, string> {
+  const key = env.GEMINI_API_KEY || env.GOOGLE_API_KEY;
+  const settings = inHome(env, ".gemini/settings.json");
+  const hasLogin =
+    existsSync(inHome(env, ".gemini/.env")) ||
+    (existsSync(settings) && readFileSync(settings, "utf8").includes('"selectedType"'));
+  return key && !hasLogin ? { GEMINI_API_KEY: key } : {};
+}
+
+const CLAUDE_KEYS = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"];
 
 export const PRESETS: Record<PresetName, Preset> = {
   claude: {
@@ -56,9 +76,13 @@ export const PRESETS: Record<PresetName, Preset> = {
     mode: "default",
     // Suggestions are model calls that nobody would see.
     variables: () => ({ CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION: "false" }),
-    passEnv: ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"],
+    passEnv: [...CLAUDE_KEYS, "ANTHROPIC_CUSTOM_HEADERS"],
     folders: (env) => [env.CLAUDE_CONFIG_DIR || inHome(env, ".claude")],
-    files: (env) => [inHome(env, ".claude.json")],
+    files: (env) => [
+      inHome(env, ".claude.json"),
+      // On macOS its login is in the keychain, which it rewrites when it renews that.
+      ...(CLAUDE_KEYS.some((name) => env[name]) ? [] : [inHome(env, "Library/Keychains")]),
+    ],
     cost: "process",
   },
   codex: {
@@ -76,7 +100,8 @@ export const PRESETS: Record<PresetName, Preset> = {
       NO_BROWSER: "1",
     }),
     passEnv: ["OPENAI_API_KEY", "CODEX_API_KEY"],
-    folders: (env) => [env.CODEX_HOME || inHome(env, ".codex")],
+    keyRequest: (env) => codexKeyRequest(env, settingsIn(env, "CODEX_CONFIG"), codexHome(env)),
+    folders: (env) => [codexHome(env)],
     failsWithoutUsage: true,
     hasOwnSandbox: true,
   },
@@ -84,8 +109,8 @@ export const PRESETS: Record<PresetName, Preset> = {
     argv: ["gemini", "--acp"],
     install: "npm install -g @google/gemini-cli",
     login: "gemini",
-    variables: () => ({ GEMINI_CLI_TRUST_WORKSPACE: "true" }),
-    passEnv: ["GEMINI_API_KEY", "GOOGLE_API_KEY"],
+    variables: (env) => ({ GEMINI_CLI_TRUST_WORKSPACE: "true", ...geminiKey(env) }),
+    passEnv: ["GEMINI_API_KEY", "GOOGLE_API_KEY", "GEMINI_CLI_CUSTOM_HEADERS"],
     folders: (env) => [inHome(env, ".gemini")],
   },
   opencode: {

@@ -1,20 +1,24 @@
 import {
   type ClientContext,
+  type ContentBlock,
   client,
   type NewSessionResponse,
   type PermissionOption,
   type PromptResponse,
+  RequestError,
   type RequestPermissionRequest,
   type RequestPermissionResponse,
   type Stream,
 } from "@agentclientprotocol/sdk/unstable";
 import type { OutsideTurn } from "../../../effects.ts";
+import type { Environment } from "../../../environment.ts";
 import { MusterError } from "../../../errors.ts";
 import { NO_USAGE } from "../../../model/usage.ts";
 import type { Preset } from "./presets.ts";
 import { Updates } from "./updates.ts";
 
 const PROTOCOL_VERSION = 1;
+const AUTH_REQUIRED = -32000;
 /** How long news waits for a call under way, which a cancel would cut off. */
 const CALL_GRACE_MS = 10_000;
 const CANCEL_MS = 3000;
@@ -46,6 +50,7 @@ export class Session {
   readonly #agent: ClientContext;
   #updates: Updates;
   #id = "";
+  #takesImages = false;
   /** Unset between prompts, so that the replay of a loaded conversation is ignored. */
   #prompting: Prompting | undefined;
   #hasNews = false;
@@ -68,8 +73,8 @@ export class Session {
     });
   }
 
-  /** Says whether the agent remembers the saved conversation. */
-  async open(): Promise<boolean> {
+  /** Says whether the agent remembers the saved conversation. `env` is Muster's own. */
+  async open(env: Environment): Promise<boolean> {
     const { protocolVersion, agentCapabilities } = await this.#agent.request("initialize", {
       protocolVersion: PROTOCOL_VERSION,
       clientCapabilities: {},
@@ -78,8 +83,20 @@ export class Session {
       const text = `It speaks version ${protocolVersion} of ACP, and Muster speaks ${PROTOCOL_VERSION}.`;
       throw new MusterError("failed", text);
     }
-    const where = { cwd: this.#turn.shell.directory, mcpServers: [] };
+    this.#takesImages = agentCapabilities?.promptCapabilities?.image === true;
     const saved = agentCapabilities?.loadSession ? this.#turn.saved : null;
+    try {
+      return await this.#enter(saved);
+    } catch (error) {
+      const request = needsLogin(error) ? this.#preset.keyRequest?.(env) : undefined;
+      if (request === undefined) throw error;
+      await this.#agent.request("authenticate", request);
+      return this.#enter(saved);
+    }
+  }
+
+  async #enter(saved: OutsideTurn["saved"]): Promise<boolean> {
+    const where = { cwd: this.#turn.shell.directory, mcpServers: [] };
     const loaded =
       saved &&
       (await this.#agent.request("session/load", { sessionId: saved.id, ...where }).then(
@@ -104,7 +121,15 @@ export class Session {
     const prompting: Prompting = { ...flags, timers: [], giveUp };
     this.#prompting = prompting;
     this.#updates.reset();
-    const prompt = [{ type: "text" as const, text }];
+    const images = this.#takesImages ? this.#turn.takeImages() : [];
+    const prompt: ContentBlock[] = [
+      { type: "text", text },
+      ...images.map(({ mediaType, base64 }) => ({
+        type: "image" as const,
+        mimeType: mediaType,
+        data: base64,
+      })),
+    ];
     const asked = this.#agent.request<PromptResponse>("session/prompt", {
       sessionId: this.#id,
       prompt,
@@ -182,6 +207,10 @@ export class Session {
       cacheWrite: cachedWriteTokens ?? 0,
     });
   }
+}
+
+export function needsLogin(error: unknown): boolean {
+  return error instanceof RequestError && error.code === AUTH_REQUIRED;
 }
 
 /** Each agent has its own ids, and they share only the kinds. */

@@ -109,6 +109,7 @@ function RunRow({ run }: { run: RunSummary }): VNode {
         <p class="cut strong">{run.title}</p>
         <p class="cut muted small">
           {run.run} · <Ago at={run.startedAt} />
+          {run.readOnly && " · question"}
           {run.landedOn
             ? ` · landed on ${run.landedOn}`
             : run.branch && <span class="toned good"> · ready to land</span>}

@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { describePullRequest } from "../../../views/pull-request.ts";
 import { diffSize } from "../../../views/quantities.ts";
 import type { RunView } from "../../../views/views.ts";
 import { useLive } from "../data/live.ts";
@@ -60,12 +61,15 @@ export function RunPage({ id, tab }: { id: string; tab?: string }): VNode {
 }
 
 function factsOf(run: RunView): string[] {
+  const checks = run.checks.length === 0 ? "no checks" : `checks: ${run.checks.join(", ")}`;
   return [
     run.model,
     run.landedOn ? `landed on ${run.landedOn}` : run.branch,
+    describePullRequest(run) || null,
     run.kept && `unchecked work kept at ${run.kept}`,
     run.size && diffSize(run.size),
     run.resumesAt && `resumes at ${new Date(run.resumesAt).toLocaleString()}`,
-    run.checks.length === 0 ? "no checks" : `checks: ${run.checks.join(", ")}`,
+    run.attachments.length > 0 && `attached: ${run.attachments.map(({ name }) => name).join(", ")}`,
+    run.readOnly ? "a question, which changes nothing" : checks,
   ].filter((fact) => typeof fact === "string");
 }

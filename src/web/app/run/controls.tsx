@@ -24,7 +24,8 @@ export function Controls({ run, task, children }: Props): VNode {
   const { status } = child ?? run;
   const path = child ? api`/runs/${run.run}/tasks/${child.id}` : api`/runs/${run.run}`;
   const canResume = ["stopped", "failed", "limited", "interrupted"].includes(status);
-  const canLand = run.branch !== null && run.landedOn === null;
+  const canLand =
+    run.branch !== null && run.landedOn === null && run.pullRequest?.state !== "merged";
   const button = (word: string, look: string, action: string, body?: object): VNode => (
     <button
       type="button"

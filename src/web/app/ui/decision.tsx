@@ -16,10 +16,11 @@ const KINDS: Record<DecisionKind, { word: string; hint: string; isProse?: true }
   question: { word: "Question", hint: "Answer in your own words", isProse: true },
   plan: { word: "Plan", hint: "Say what to change", isProse: true },
   permission: { word: "Permission", hint: "deny, and the reason" },
-  auth: { word: "Key or bill", hint: "Any text, once it is put right" },
+  auth: { word: "Key, login or bill", hint: "Any text, once it is put right" },
   model: { word: "Model", hint: "PROVIDER/NAME" },
   check: { word: "Check", hint: "replace COMMAND, or deny and the reason" },
   setup: { word: "Setup", hint: "replace COMMAND" },
+  "pull-request": { word: "Pull request", hint: "retry, and your advice for the agent" },
   pane: { word: "Pane", hint: "Any text, once you have seen to it" },
 };
 

@@ -1,0 +1,4 @@
+import { behavesAsForge } from "../behaviour.ts";
+import { startScene } from "./scene.ts";
+
+behavesAsForge(startScene);
