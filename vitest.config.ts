@@ -49,7 +49,7 @@ export const SLOW = [
   "test/teams/random-plans.test.ts",
   "test/tries/runs.test.ts",
   "test/web/api.test.ts",
-  "test/web/app.test.ts",
+  "test/web/{acting,app,looks,review,truth}.test.ts",
 ];
 
 const OTHER_SYSTEMS = process.platform === "darwin" ? [] : ["test/**/*.darwin.test.ts"];

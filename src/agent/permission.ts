@@ -96,5 +96,5 @@ function wordRequest(task: Task, { role, call }: Asking): string {
   const who = role === "worker" ? `Task ${task.id}` : `The reviewer of task ${task.id}`;
   return call.command === undefined
     ? `${who} wants to call ${call.tool}:\n${fenced(JSON.stringify(call.input ?? {}, null, 2))}`
-    : `${who} wants to run:\n${fenced(call.command)}`;
+    : `${who} wants to run:\n${fenced(`${call.command}\n`)}`;
 }

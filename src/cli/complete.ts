@@ -1,6 +1,7 @@
 // What a shell offers when Tab is pressed. A person waits for this, so the store is opened only for
 // ids, and is never made or migrated.
 
+import { oneLine } from "../printable.ts";
 import type { Reader } from "../store/reader.ts";
 import { firstLine } from "../text.ts";
 import { checkoutAt } from "./checkout-at.ts";
@@ -8,7 +9,6 @@ import { COMMANDS, type Declaration } from "./declarations.ts";
 import { EXIT } from "./exit.ts";
 import type { Context } from "./invocation.ts";
 import { settingFlagsOf } from "./setting-options.ts";
-import { oneLine } from "./terminal/printable.ts";
 
 const MOST_RUNS = 20;
 /** In place of offers, this has the shell complete the names of files. */

@@ -86,11 +86,11 @@ export const COMMANDS: readonly Declaration[] = [
     load: () => import("./commands/backlog.ts"),
   },
   {
-    usage: "resume [RUN]",
+    usage: "resume [RUN|TASK]",
     group: "Work",
     summary: "carry on a run that is not done",
     details:
-      "Carry on an interrupted, stopped, limited or failed run, and follow it. Settings given here replace the run's own. A done run is only reported, unless you have edited its workspace.",
+      "Carry on an interrupted, stopped, limited or failed run, and follow it. Settings given here replace the run's own. A done run is only reported, unless you have edited its workspace. Given as RUN/TASK, a task that was stopped or failed goes on too.",
     options: DETACH,
     settings: "resume",
     examples: ["muster resume", "muster resume k3f9 --budget 10"],
@@ -138,6 +138,7 @@ export const COMMANDS: readonly Declaration[] = [
       "Merge a done run into the current branch. If that branch has moved, the checks run again on the merge. Uncommitted edits are never overwritten.",
     options: {
       "--try <n>": "take this try, whichever the evidence chose, and stop those still at work",
+      "--earlier": "land the work that passed before a follow-up that was stopped or failed",
       "--squash": "make one commit of your own, through your hooks and signing",
       "-m, --message <text>":
         "the squash's message; by default it is written in the style of your log",

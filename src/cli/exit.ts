@@ -2,10 +2,10 @@ import { inspect } from "node:util";
 import type { Environment } from "../environment.ts";
 import { MusterError, messageOf } from "../errors.ts";
 import { faultBehind } from "../machine-faults.ts";
+import { printable } from "../printable.ts";
 import { homeOf } from "../settings/home.ts";
 import type { RunStatus } from "../views/views.ts";
 import type { Output } from "./terminal/output.ts";
-import { printable } from "./terminal/printable.ts";
 import { wrap } from "./terminal/wrap.ts";
 
 export const EXIT = { ok: 0, failed: 1, usage: 2, limited: 3, waiting: 4, interrupted: 130 };

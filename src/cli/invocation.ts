@@ -1,7 +1,7 @@
 import type { Environment } from "../environment.ts";
 import type { LanguageModel } from "../model/language-model.ts";
+import { printableJson } from "../printable.ts";
 import type { Output } from "./terminal/output.ts";
-import { printableJson } from "./terminal/printable.ts";
 import type { Page } from "./terminal/style.ts";
 
 /** What the process was started with. */

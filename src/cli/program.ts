@@ -1,10 +1,10 @@
 import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
+import { printable } from "../printable.ts";
 import { COMMANDS, type Declaration, GROUPS } from "./declarations.ts";
 import { EXIT } from "./exit.ts";
 import type { Context } from "./invocation.ts";
 import { addSettingOptions, collect } from "./setting-options.ts";
-import { printable } from "./terminal/printable.ts";
 
 const EPILOGUE = `
 Examples:

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../errors.ts";
+import { oneLine } from "../printable.ts";
 import { ROOT } from "../store/records/task.ts";
 import type { Muster } from "../views/api.ts";
 import type { DecisionView, RunView } from "../views/views.ts";
@@ -9,7 +10,6 @@ import { hangUp, Keyboard, type Stroke } from "./terminal/keyboard.ts";
 import { LineEditor } from "./terminal/line-editor.ts";
 import type { InputLine, LiveRegion } from "./terminal/live-region.ts";
 import type { Output } from "./terminal/output.ts";
-import { oneLine } from "./terminal/printable.ts";
 import { cut, widthOf, wrap } from "./terminal/wrap.ts";
 
 /** How long the keyboard must have rested, so that earlier typing cannot land in the wrong place. */

@@ -3,9 +3,9 @@
 import { remembered } from "../remembered.ts";
 import { SETTINGS_FILE } from "../settings/home.ts";
 import type { CheckedTree } from "../store/records/event.ts";
-import type { CheckResult, Finding, TestResult } from "../store/records/receipt.ts";
+import type { CheckResult, Finding, NewTest, TestResult } from "../store/records/receipt.ts";
 import type { Candidate, Evidence } from "../store/records/task.ts";
-import { someOf } from "../text.ts";
+import { firstLine, someOf } from "../text.ts";
 import type { Change, Commit, RunRepository, Treeish } from "../workspace/repository.ts";
 import type { ChangedFile } from "./change/changed-files.ts";
 import { readChangedFiles } from "./change/changed-files.ts";
@@ -23,6 +23,7 @@ import { askVerifiers } from "./verifiers.ts";
 /** More new failures than this at once are not put down to chance. */
 const MOST_FLAKY = 5;
 const MOST_MORE_ROUNDS = 3;
+const MOST_LISTED = 50;
 
 /** The means to run one set of checks on any tree. */
 export interface Bench {
@@ -136,10 +137,30 @@ async function compareChecks(
   });
   return {
     ...result,
-    tests: result.tests && { ...result.tests, failOnBase: observed.failOnBase },
+    tests: result.tests && { ...result.tests, failOnBase: observed.failOnBase.length },
+    ...(tests.added.length > 0 && { newTests: listNew(tests.added, observed.failOnBase, files) }),
     findings: observed.findings.map((finding) => ({ ...finding, acceptedBy: null })),
     notes: [...result.notes, ...notes, ...observed.notes],
   };
+}
+
+function listNew(
+  added: readonly TestResult[],
+  failOnBase: readonly TestResult[],
+  files: readonly ChangedFile[],
+): NewTest[] {
+  const written = new WrittenTests(files, "after");
+  const failing = new Set(failOnBase.map(keyOf));
+  return added.slice(0, MOST_LISTED).map((test) => {
+    const found = written.find(test);
+    return {
+      name: firstLine(test.name, 200),
+      status: test.status,
+      path: found?.file.path ?? test.file,
+      line: written.lineOf(found),
+      failsOnBase: failing.has(keyOf(test)),
+    };
+  });
 }
 
 /**

@@ -13,7 +13,7 @@ import { summaryOf, wordAccepter, wordFinding } from "./summary.ts";
 type Circumstances = Pick<Receipt, "tree" | "waived" | "sandboxed">;
 
 export function receiptOf(
-  { checks, tests, findings, notes, waivedTests, holds }: Evidence,
+  { checks, tests, newTests, findings, notes, waivedTests, holds }: Evidence,
   circumstances: Circumstances,
 ): Receipt {
   const accepted = findings.filter(({ acceptedBy }) => acceptedBy !== null);
@@ -21,6 +21,7 @@ export function receiptOf(
     ...circumstances,
     checks,
     tests,
+    ...(newTests && { newTests }),
     findings,
     notes,
     waivedTests,

@@ -1,5 +1,5 @@
 import type { CheckedTree } from "../store/records/event.ts";
-import type { Finding } from "../store/records/receipt.ts";
+import type { Finding, TestResult } from "../store/records/receipt.ts";
 import type { Commit, RunRepository, Tree } from "../workspace/repository.ts";
 import type { ChangedFile, Clues } from "./change/changed-files.ts";
 import type { Round } from "./checks.ts";
@@ -23,8 +23,8 @@ export interface Comparison {
 export interface Observations {
   findings: Omit<Finding, "acceptedBy">[];
   notes: string[];
-  /** How many of the added tests fail on the base's code, from the verifier that tries them. */
-  failOnBase?: number;
+  /** Those of the added tests that fail on the base's code, from the verifier that tries them. */
+  failOnBase?: TestResult[];
 }
 
 /** One question about a change. It is answered by code, and costs no tokens. */

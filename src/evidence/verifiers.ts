@@ -13,6 +13,6 @@ export async function askVerifiers(comparison: Comparison): Promise<Required<Obs
   return {
     findings: all.flatMap(({ findings }) => findings),
     notes: all.flatMap(({ notes }) => notes),
-    failOnBase: Math.max(...all.map(({ failOnBase = 0 }) => failOnBase)),
+    failOnBase: all.flatMap(({ failOnBase = [] }) => failOnBase),
   };
 }

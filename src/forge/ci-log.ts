@@ -1,5 +1,6 @@
 // The part of a CI job's log that says why it failed.
 import { stripVTControlCharacters } from "node:util";
+import { FAILURE } from "../shell/failure-line.ts";
 import { clip } from "../text.ts";
 
 /** A longer log is read from this far before its end. */
@@ -18,10 +19,6 @@ const STEP_FAILED =
 const TIDYING = /^(?:section_start:\d+:(?:after_script|upload_|cleanup_)|Post job cleanup)/;
 const STEP_STARTED = /^(?:(?:##\[group\]|::group::)Run |\s*⭐ Run |section_start:\d+:step_script)/;
 const RUNNER_MARKS = /section_(?:start|end):\d+:\S*\s*|^(?:##\[(?:end)?group\]|::(?:end)?group::)/g;
-
-/** How test runners, compilers and linters begin to tell of a failure. */
-const FAILURE =
-  /\b(?:FAIL(?:ED|URE)?|ERROR|Traceback|panicked)\b|(?:Error|Exception)(?: \[\w+\])?:|\b(?:error|fatal|panic)(?:\[\w+\]| TS\d+)?:|^\s*(?:not ok|E {3}|[✖✗×●] |\d+:\d+\s+error |\S+:\d+:\d+: (?!warning|note))|^##\[error\]/;
 
 /** At most about `most` characters: the first failures of the step that failed, and its end. */
 export function failingPartOf(log: string, most: number): string {

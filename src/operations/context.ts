@@ -4,6 +4,7 @@ import type { Environment } from "../environment.ts";
 import { MusterError } from "../errors.ts";
 import type { Settings } from "../settings/settings.ts";
 import type { Engine } from "../supervisor/lease.ts";
+import type { Treeish } from "../workspace/repository.ts";
 import type { Supervisors } from "./supervisors.ts";
 
 /** What every operation works with. */
@@ -60,6 +61,12 @@ export function written(what: string): z.ZodType<string> {
 
 export const name = z.string().max(200);
 export const detach = z.boolean().default(false);
+
+const objectId = z
+  .string()
+  .regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/, "Give the whole id of a commit or a tree.")
+  .transform((id) => id as Treeish);
+export const range = z.object({ from: objectId, to: objectId });
 
 /** Each value is checked where the layers of settings are put together. */
 export const givenSettings: z.ZodType<Partial<Settings>> = z.looseObject({}).default({});

@@ -6,7 +6,7 @@ import { modeOf, parseMode, setMode } from "../rules/mode.ts";
 import { endSettledRuns } from "../supervisor/settled.ts";
 import { decisionView } from "../views/run-view.ts";
 import { detach, name, operation, written } from "./context.ts";
-import { requirePriceOfPick } from "./models.ts";
+import { requirePriceOfPick, whatIsLacking } from "./models.ts";
 import { findRun } from "./targets.ts";
 
 export const inbox = operation(
@@ -20,7 +20,7 @@ export const inbox = operation(
 );
 
 export const answer = operation(
-  z.object({ id: name, text: written("answer"), detach }),
+  z.object({ id: name, text: written("answer"), note: written("note").optional(), detach }),
   async (context, input) => {
     const { engine, supervisors } = context;
     const decision = await engine.store.read((reader) =>
@@ -30,21 +30,22 @@ export const answer = operation(
       const text = `There is no decision ${JSON.stringify(input.id)}. \`muster inbox --all\` lists the open ones.`;
       throw new MusterError("input", text);
     }
-    if (decision.closedAt !== null) throw closedError(decision.id);
+    if (decision.closedAt !== null) throw closedError(decision);
     if (decision.run === null) {
       const closed = await engine.store.writeShared((writer) =>
         closeLoneDecision(writer, decision.id, input.text),
       );
-      if (closed === undefined) throw closedError(decision.id);
+      if (closed === undefined) throw closedError(decision);
       return decisionView(closed);
     }
     const run = await findRun(context, decision.run);
     if (decision.kind === "model") await requirePriceOfPick(context, run, input.text);
     // What the person has put right may be in this shell's environment.
-    const replace = decision.kind === "auth" || decision.kind === "setup";
+    const isMended = decision.kind === "auth" || decision.kind === "setup";
+    const replace = isMended && (await whatIsLacking(context, run)) === undefined;
     const serving = { detach: input.detach, replace };
     await supervisors.afterChange(run, serving, () =>
-      engine.store.write(run.id, (tx) => answerDecision(tx, decision.id, input.text)),
+      engine.store.write(run.id, (tx) => answerDecision(tx, decision.id, input.text, input.note)),
     );
     return decisionView(decision);
   },

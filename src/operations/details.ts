@@ -1,24 +1,41 @@
 import * as z from "zod";
 import { MusterError } from "../errors.ts";
-import type { RunEvent } from "../store/records/event.ts";
 import type { Task } from "../store/records/task.ts";
-import type { Notice, Notices } from "../views/board-views.ts";
-import { runSummary, taskDetail } from "../views/run-view.ts";
-import { timelineOf } from "../views/timeline.ts";
+import type { Notice, Notices, PullRequestDetail } from "../views/board-views.ts";
+import { runSummary } from "../views/run-view.ts";
+import { taskDetail } from "../views/task-detail.ts";
+import type { Lanes } from "../views/timeline.ts";
 import { transcriptPage } from "../views/transcript-page.ts";
-import { type Context, name, operation } from "./context.ts";
+import { name, operation } from "./context.ts";
 import { findRun, findTask } from "./targets.ts";
 
 const MAX_PAGE = 500;
 
-export const timeline = operation(z.object({ run: name }), async (context, input) => {
-  const { store, presence } = context.engine;
-  const run = await findRun(context, input.run);
-  const { status } = await store.read((reader) => runSummary(reader, presence, run));
-  const events: RunEvent[] = [];
-  for await (const page of eventPages(context, run.id)) events.push(...page);
-  return timelineOf(events, status === "interrupted");
-});
+/** Reads only the events that the run's lanes lack, so a caller that asks again should keep those. */
+export const timeline = operation(
+  z.object({ run: name }),
+  async (context, input, lanesOf: (run: string) => Lanes) => {
+    const { store, presence } = context.engine;
+    const run = await findRun(context, input.run);
+    const { status } = await store.read((reader) => runSummary(reader, presence, run));
+    const lanes = lanesOf(run.id);
+    while (lanes.seq < run.lastEvent) {
+      const page = await store.read((reader) => reader.events(run.id, lanes.seq, MAX_PAGE));
+      for (const event of page) lanes.add(event);
+      if (page.length < MAX_PAGE) break;
+    }
+    return lanes.timeline(status === "interrupted");
+  },
+);
+
+export const pullRequest = operation(
+  z.object({ run: name }),
+  async (context, input): Promise<PullRequestDetail> => {
+    const record = (await findRun(context, input.run)).pullRequest;
+    const { results = [], reviews = [], pastRounds = [] } = record ?? {};
+    return { results, reviews, pastRounds };
+  },
+);
 
 export const notices = operation(
   z.object({ run: name, after: z.int().nonnegative().default(0) }),
@@ -39,19 +56,15 @@ export const notices = operation(
   },
 );
 
-async function* eventPages(context: Context, run: string): AsyncIterable<RunEvent[]> {
-  for (let seq = 0; ; seq += MAX_PAGE) {
-    const page = await context.engine.store.read((reader) => reader.events(run, seq, MAX_PAGE));
-    yield page;
-    if (page.length < MAX_PAGE) return;
-  }
-}
-
 export const detail = operation(z.object({ task: name }), async (context, input) => {
-  const { store } = context.engine;
+  const { store, presence } = context.engine;
   const { run, task } = await findTask(context, input.task);
   return store.read(async (reader) =>
-    taskDetail(reader, task, await store.instructionsOf(run, reader)),
+    taskDetail(reader, presence, {
+      run,
+      task,
+      instructions: await store.instructionsOf(run, reader),
+    }),
   );
 });
 

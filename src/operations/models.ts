@@ -59,6 +59,17 @@ export async function requireModels(
   await requirePrices(instructions, [...modelsWith(instructions.definitions), ...picked]);
 }
 
+/** Why a supervisor with this environment could not call the run's models, if it could not. */
+export async function whatIsLacking(context: Context, run: Run): Promise<string | undefined> {
+  try {
+    await requireModels(context, await context.engine.store.instructionsOf(run));
+    return undefined;
+  } catch (error) {
+    if (!(error instanceof MusterError)) throw error;
+    return error.message;
+  }
+}
+
 function modelsOf({
   settings,
   definitions,

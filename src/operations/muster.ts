@@ -34,7 +34,7 @@ export function musterOf({ context, track, close }: Opened): Operations {
     wait: method(async () => (await import("./follow.ts")).wait, "run"),
     status: method(async () => (await import("./inspect.ts")).status, "run"),
     board: method(async () => (await import("./inspect.ts")).board),
-    diff: method(async () => (await import("./inspect.ts")).diff, "target"),
+    diff: method(async () => (await import("./diff.ts")).diff, "target"),
     path: method(async () => (await import("./path.ts")).path, "task"),
     discard: method(async () => (await import("./discard.ts")).discard, "run"),
     inbox: method(async () => (await import("./decisions.ts")).inbox),

@@ -19,19 +19,19 @@ import { hasLanded, ROOT } from "../store/records/task.ts";
 import { advance as advanceTask, finishClosing, heedingStops } from "../supervisor/advance.ts";
 import { findEdits } from "../supervisor/visit.ts";
 import { attachables, readAttachments } from "./attached-files.ts";
-import { type Context, detach, givenSettings, name, operation, written } from "./context.ts";
+import { type Context, detach, givenSettings, name, operation, range, written } from "./context.ts";
 import { faultOfBase, requireRepository } from "./health.ts";
 import { gatewaysFor, requireModels } from "./models.ts";
 import { saveNewerFiles } from "./question.ts";
 import { expandMessage } from "./skills.ts";
-import { findRun, findRunOrTry, findTarget, findTask, viewOf } from "./targets.ts";
+import { findRun, findRunOrTask, findTarget, findTask, viewOf } from "./targets.ts";
 
 export const resume = operation(
   z.object({ run: name.optional(), settings: givenSettings, detach }),
   async (context, input) => {
     const { engine, supervisors } = context;
     const changed = changeableOnResume(settingsFromValues(input.settings, context.cwd));
-    const { run, task } = await findRunOrTry(context, input.run);
+    const { run, task } = await findRunOrTask(context, input.run);
     const edits = await findEdits(engine, run, context.signal);
     const isEdited = edits.some(({ arePersons, paths }) => arePersons && paths.length > 0);
     const instructions = await engine.store.instructionsOf(run);
@@ -94,6 +94,7 @@ export const send = operation(
     text: written("message"),
     attach: attachables,
     effort: z.enum(EFFORTS).optional(),
+    commentsOn: range.optional(),
     detach,
   }),
   async (context, input) => {
@@ -120,6 +121,7 @@ export const send = operation(
         await joinEdits(tx, edits);
         await takeNewerFiles?.(tx);
         await attach(tx, addressee, attached);
+        if (input.commentsOn) (await tx.task(addressee)).commentedOn = input.commentsOn;
         await instruct(tx, await tx.task(task.id), message);
       }),
     );

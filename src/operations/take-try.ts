@@ -1,3 +1,4 @@
+import * as z from "zod";
 import { followBranch } from "../agent/workspace.ts";
 import type { TaskAccess } from "../effects.ts";
 import { MusterError, refuse } from "../errors.ts";
@@ -7,8 +8,17 @@ import { publishTry, withoutLease } from "../stages/deliver.ts";
 import { branchOf, branchOfTry, type Run } from "../store/records/run.ts";
 import { endingOf, hasLanded, ROOT, tryId } from "../store/records/task.ts";
 import { finishClosing } from "../supervisor/advance.ts";
-import type { Context } from "./context.ts";
-import { findRun, taskOf } from "./targets.ts";
+import { type Context, name, operation } from "./context.ts";
+import { findRun, taskOf, viewOf } from "./targets.ts";
+
+/** As `land` does with a try, but it lands nothing. */
+export const chooseTry = operation(
+  z.object({ run: name, try: z.int().positive() }),
+  async (context, input) => {
+    const { id } = await standFor(context, await findRun(context, input.run), input.try);
+    return viewOf(context, id);
+  },
+);
 
 /** Makes the run stand for this try, so that its branch is that try's work. Gives the run after. */
 export async function standFor(context: Context, run: Run, number: number): Promise<Run> {

@@ -111,9 +111,9 @@ export async function findTarget(
   );
 }
 
-/** A run, with its `root`, or one try of a run. */
-export async function findRunOrTry(context: Context, name: string | undefined): Promise<Target> {
-  if (name !== undefined && /(^|\/)try-\d+$/.test(name)) return findTask(context, name);
+/** A run, with its `root`, or `<run>/<task>`, or a try of the newest run. */
+export async function findRunOrTask(context: Context, name: string | undefined): Promise<Target> {
+  if (name !== undefined && /\/|^try-\d+$/.test(runIdIn(name))) return findTask(context, name);
   const run = await findRun(context, name);
   return { run, task: await taskOf(context, run, ROOT) };
 }

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { refuse } from "../errors.ts";
+import { isRefusal, refuse } from "../errors.ts";
 import { tasksToUpdate, updateRun } from "../rules/update.ts";
 import { branchOf, type Run, topLineOf } from "../store/records/run.ts";
 import { hasLanded, type Task } from "../store/records/task.ts";
@@ -10,7 +10,7 @@ import { type Context, detach, name, operation } from "./context.ts";
 import { requireRepository } from "./health.ts";
 import { requireModels } from "./models.ts";
 import { getReady } from "./steer.ts";
-import { findRun, viewOf } from "./targets.ts";
+import { findRun, standingTask, viewOf } from "./targets.ts";
 
 export const update = operation(
   z.object({ run: name.optional(), detach }),
@@ -34,6 +34,19 @@ export const update = operation(
     return viewOf(context, run.id);
   },
 );
+
+/** The name of the branch that an update would bring the run up to, if there is anything to bring. */
+export async function branchAhead(context: Context, run: Run): Promise<string | null> {
+  if (run.tries !== undefined && run.choice === undefined) return null;
+  try {
+    const to = await branchToFollow(context, run);
+    const tasks = [await standingTask(context, run)];
+    return (await whyUnchanged(context, run, tasks, to)) === undefined ? to.name : null;
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+    return null;
+  }
+}
 
 interface Branch {
   name: string;

@@ -2,11 +2,12 @@ import { MusterError } from "../errors.ts";
 import { parseModelName } from "../model/providers.ts";
 import type { Decision } from "../store/records/decision.ts";
 import { originsOf } from "../store/records/origins.ts";
-import type { Task } from "../store/records/task.ts";
+import { ROOT, type Task } from "../store/records/task.ts";
 import type { Transaction } from "../store/transaction.ts";
+import { paragraphs } from "../text.ts";
 import { answerPlan } from "./approval.ts";
 import { closeDecision, requirePermission, splitAnswer } from "./decisions.ts";
-import { amend, answerQuestion } from "./messages.ts";
+import { amend, answerQuestion, instruct } from "./messages.ts";
 import { answerAboutPullRequest } from "./pull-request.ts";
 import { answerSetup } from "./setup.ts";
 import { wakeThoseWaitingOn } from "./waits.ts";
@@ -14,19 +15,39 @@ import { wakeThoseWaitingOn } from "./waits.ts";
 /** Starts the subject of a decision on findings. That of another `check` one is a command. */
 export const FINDINGS_OF = "# changed tests of ";
 
-/** Takes a person's answer, once, and sets going whatever waited for it. */
-export async function answerDecision(tx: Transaction, id: string, text: string): Promise<Decision> {
-  const decision = await closeDecision(tx, id, text);
-  if (decision === undefined) throw closedError(id);
-  await apply(tx, decision, text);
+/**
+ * Takes a person's answer, once, and sets going whatever waited for it. `note` is what they wrote
+ * beside an option. It is part of the answer where that may have words, and else a message.
+ */
+export async function answerDecision(
+  tx: Transaction,
+  id: string,
+  given: string,
+  note?: string,
+): Promise<Decision> {
+  const asked = (await tx.findDecision(id)) as Decision;
+  const whole = note === undefined ? given : withNote(asked, given, note);
+  const decision = await closeDecision(tx, id, whole ?? given);
+  if (decision === undefined) throw closedError(asked);
+  await apply(tx, decision, whole ?? given);
   await wakeThoseWaitingOn(tx, id);
+  if (whole === undefined && note !== undefined)
+    await instruct(tx, await tx.task(decision.task ?? ROOT), { kind: "person", text: note });
   return decision;
 }
 
-export function closedError(id: string): MusterError {
+/** Undefined for an answer that must stand alone, such as `allow`. */
+function withNote({ kind }: Decision, option: string, note: string): string | undefined {
+  if (kind === "question") return paragraphs(option, note);
+  return /^(deny|reject|leave)$/i.test(option) ? `${option}: ${note}` : undefined;
+}
+
+/** It never repeats the other answer, which may not be for this person's eyes. */
+export function closedError({ id, answer }: Decision): MusterError {
+  const cause = answer === null ? "It no longer needs one" : "It had been answered already";
   return new MusterError(
     "input",
-    `Decision ${id} is closed. \`muster inbox\` lists the open ones.`,
+    `Decision ${id} is closed, so this answer did not count. ${cause}.`,
   );
 }
 

@@ -11,6 +11,10 @@ import { park } from "./waits.ts";
 const ALLOWED =
   "The person allowed your plan. You may now change files and delegate: carry it out.";
 
+const ANSWERS = "Answer allow to start the work, reject to stop the run, or say what to change.";
+/** A sentence that only starts with the word, as in "reject blank names too", asks for a change. */
+const REJECTION = /^reject(?:[.!]?$|\s*:)/i;
+
 export function planIsOwed({ settings, planAllowed }: Instructions): boolean {
   return settings.approve_plan && !planAllowed;
 }
@@ -18,12 +22,12 @@ export function planIsOwed({ settings, planAllowed }: Instructions): boolean {
 /** Opens the run's one `plan` decision, and gives its id. It lapses if `root` is stopped. */
 export async function proposePlan(tx: Transaction, plan: string): Promise<string> {
   const root = await tx.task(ROOT);
-  const text = paragraphs(plan, "Answer allow to start the work, or say what to change.");
+  const text = paragraphs(plan, ANSWERS);
   const { id } = await openDecision(tx, root, {
     kind: "plan",
     subject: ROOT,
     text,
-    options: ["allow"],
+    options: ["allow", "reject"],
   });
   root.decision = id;
   return id;
@@ -39,7 +43,7 @@ export async function parkForPlan(tx: Transaction, task: Task): Promise<boolean>
   return id !== null;
 }
 
-/** Any answer but `allow` is a change, which amends the ask and calls for a new plan. */
+/** Any answer but `allow` amends the ask and calls for a new plan, which after `reject` waits for a resume. */
 export async function answerPlan(tx: Transaction, root: Task, text: string): Promise<void> {
   const hasBegun = root.worker.conversations > 0;
   root.decision = null;
@@ -57,6 +61,8 @@ export async function answerPlan(tx: Transaction, root: Task, text: string): Pro
   await (hasBegun
     ? instruct(tx, root, { kind: "person", text: changes })
     : amend(tx, root, changes));
+  if (REJECTION.test(text.trim()))
+    await close(tx, root, { status: "stopped", text: "A person rejected its plan." });
 }
 
 export function wordTasks(specs: readonly TaskSpec[]): string {

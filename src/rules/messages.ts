@@ -47,11 +47,11 @@ async function instructTries(tx: Transaction, root: Task, message: Instruction):
 }
 
 /** A child can land only while its parent is at work, so those above it go on too. */
-async function putToWork(tx: Transaction, task: Task): Promise<void> {
+export async function putToWork(tx: Transaction, task: Task): Promise<void> {
   const parent = await tx.parentOf(task);
   if (parent !== null) await putToWork(tx, parent);
   if (ENDING_STAGES.includes(task.stage.kind)) {
-    throw new MusterError("refused", `Task ${task.id} is just ending. Send the message again.`);
+    throw new MusterError("refused", `Task ${task.id} is just ending. Try again in a moment.`);
   }
   await reopen(tx, task);
   await withdrawCandidate(tx, task);

@@ -138,7 +138,7 @@ export function reviewStateOf(remarks: readonly Remark[]): PullRequestRecord["re
 }
 
 /** Each reviewer's last verdict stands. */
-function authorsWho(wanted: Remark["verdict"], remarks: readonly Remark[]): string[] {
+export function authorsWho(wanted: Remark["verdict"], remarks: readonly Remark[]): string[] {
   const last = new Map(
     remarks.filter(({ verdict }) => verdict).map((it) => [it.author, it.verdict]),
   );

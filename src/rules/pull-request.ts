@@ -20,7 +20,7 @@ import { type Pushed, takeInPushed } from "./files.ts";
 import { post } from "./inbox.ts";
 import { countTime } from "./limits.ts";
 import { instruct } from "./messages.ts";
-import { ciStateOf, pollDelayMs, reviewStateOf, type Sighting } from "./poll.ts";
+import { authorsWho, ciStateOf, pollDelayMs, reviewStateOf, type Sighting } from "./poll.ts";
 import { close, moveTo, reopen, updateStage } from "./stages.ts";
 import { updateRun } from "./update.ts";
 import { park, parkOnDecision, parkUnlogged, withdrawDecision } from "./waits.ts";
@@ -29,6 +29,8 @@ import { park, parkOnDecision, parkUnlogged, withdrawDecision } from "./waits.ts
 const ROUNDS_IN_A_BRIEF = 5;
 /** A refusal may be a race with another's push, so a person is asked only after this many. */
 const REFUSALS_BEFORE_ASKING = 3;
+const MOST_RESULTS = 50;
+const MOST_PAST_ROUNDS = 20;
 
 /**
  * Whether a run whose work is on its branch stays with its pull request. Nobody watches a backlog's,
@@ -64,7 +66,8 @@ export function recordPullRequest(run: Run, seen: PullRequest, head?: Commit): P
   const fresh = { number, url, state, ci: "none", review: "none", rounds: 0 } as const;
   const known = run.pullRequest?.number === number ? run.pullRequest : { ...fresh, heard: [] };
   const record: PullRequestRecord = { ...known, url, state };
-  if (head !== undefined && head !== record.head) Object.assign(record, { head, ci: "none" });
+  if (head !== undefined && head !== record.head)
+    Object.assign(record, { head, ci: "none", results: [] });
   run.pr = url;
   run.pullRequest = record;
   return record;
@@ -94,6 +97,13 @@ export function noteSighting(tx: Transaction, sighting: Sighting, leftOut: Remar
   record.hasCi ||= sighting.results.length > 0;
   record.ci = ciStateOf(sighting.results, record.hasCi);
   record.review = reviewStateOf(sighting.remarks);
+  record.results = sighting.results
+    .toSorted((a, b) => Number(b.state === "red") - Number(a.state === "red"))
+    .slice(0, MOST_RESULTS)
+    .map(({ name, state, url }) => ({ name: firstLine(name), state, url }));
+  record.reviews = (["changes-requested", "approved"] as const).flatMap((verdict) =>
+    authorsWho(verdict, sighting.remarks).map((author) => ({ author, verdict })),
+  );
   const known = new Set(record.leftOut);
   const told = new Set(leftOut.filter(({ id }) => known.has(id)).map(({ author }) => author));
   const fresh = [...new Set(leftOut.map(({ author }) => author))].filter((name) => !told.has(name));
@@ -113,8 +123,10 @@ export async function beginRound(tx: Transaction, root: Task, round: Round): Pro
   const standing = await tx.task(standingTaskId(tx.run));
   record.heard = [...new Set([...record.heard, ...ids])];
   record.rounds += 1;
+  const past = { number: record.rounds, at: tx.now, asked: firstOf(asked) };
+  record.pastRounds = [...(record.pastRounds ?? []), past].slice(-MOST_PAST_ROUNDS);
   record.unanswered = { asked, from: tx.run.line, attempt: standing.worker.attempt.number };
-  notice(tx, `Round ${record.rounds} of feedback on the pull request:\n${listOf(asked)}`);
+  notice(tx, `Round ${record.rounds} of feedback on the pull request:\n${bullets(past.asked)}`);
   if (message !== "") {
     const feedback = [...(tx.instructions.feedback ?? []), brief].slice(-ROUNDS_IN_A_BRIEF);
     await tx.changeInstructions({ feedback });
@@ -248,7 +260,7 @@ export function askAboutRound(
     cause === "rounds"
       ? `After ${counted(rounds, "round")}, there is more feedback on ${url}`
       : `The last round changed nothing, and CI is still red on ${url}`,
-    listOf(round.asked),
+    bullets(firstOf(round.asked)),
     "Answer retry for one more round, with advice for the agent if you like; " +
       "skip to keep this from the agent, and go on waiting; " +
       "or leave to end the run, with the pull request open.",
@@ -320,7 +332,7 @@ function notice(tx: Transaction, text: string): void {
   tx.log(null, { kind: "notice", text });
 }
 
-function listOf(lines: readonly string[], most = 20): string {
+function firstOf(lines: readonly string[], most = 20): string[] {
   const more = lines.length > most ? [`and ${lines.length - most} more`] : [];
-  return bullets([...lines.slice(0, most), ...more]);
+  return [...lines.slice(0, most), ...more];
 }

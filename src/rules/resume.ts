@@ -6,8 +6,10 @@ import type { Settings } from "../settings/settings.ts";
 import { settingsFor } from "../settings/tries.ts";
 import type { Run } from "../store/records/run.ts";
 import {
+  doesWholeAsk,
   endingOf,
   hasLanded,
+  isAtRest,
   isFollower,
   onlyLooks,
   ROOT,
@@ -16,13 +18,14 @@ import {
 import type { Transaction } from "../store/transaction.ts";
 import { countCheckChange } from "./answers.ts";
 import { requireNotDiscarded } from "./discard.ts";
+import { putToWork } from "./messages.ts";
 import { checkAgain, followAgain, isToFollow } from "./pull-request.ts";
 import { resumeSetup } from "./setup.ts";
 import { reopen, restartChecks } from "./stages.ts";
 import { wake } from "./waits.ts";
 
 /**
- * Sets a run going again under new settings. A done run is left as it is, unless `named` is a try
+ * Sets a run going again under new settings. A done run is left as it is, unless `named` is a task
  * of it that did not pass, or it is now to follow its pull request.
  */
 export async function resumeRun(
@@ -51,7 +54,7 @@ export async function resumeRun(
     const { agent = GENERAL.name } = settingsFor(task, tx.settings);
     if (changed.agent !== undefined) changeAgent(task, definitionOf(tx.instructions, agent));
   }
-  if (!follows) for (const task of [root, ...resumed]) await reopen(tx, task);
+  if (!follows) for (const task of [root, ...resumed]) await goOn(tx, task);
   else if (changesChecks) await checkAgain(tx, root);
   else await followAgain(tx, root);
   const switches = changed.agent !== undefined || changed.review_agent !== undefined;
@@ -62,6 +65,11 @@ export async function resumeRun(
     if (task.waiting?.on === "limit" || task.wakeAt !== null || isBlocked) wake(tx, task);
   }
   tx.log(null, { kind: "run-resumed" });
+}
+
+/** A try goes on by itself. Another task can land only while those above it are at work. */
+function goOn(tx: Transaction, task: Task): Promise<void> {
+  return doesWholeAsk(task) || !isAtRest(task) ? reopen(tx, task) : putToWork(tx, task);
 }
 
 /** Whether the run's work has landed, and a resume is for its pull request. */

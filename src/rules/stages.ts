@@ -1,6 +1,7 @@
 import { isLive, isSuccess } from "../store/records/agent.ts";
 import type { Receipt } from "../store/records/receipt.ts";
 import { unaccepted } from "../store/records/receipt.ts";
+import { topLineOf } from "../store/records/run.ts";
 import {
   type Candidate,
   type Ending,
@@ -224,7 +225,8 @@ export async function reopen(tx: Transaction, task: Task, purpose?: "checks"): P
   const wasDone = hasLanded(task);
   if (task.stage.kind === "follow") task.epoch += 1;
   else if (endingOf(task)?.status === "done") tx.run.tasks.done -= 1;
-  task.acceptedEarlier = task.receipt?.findings ?? task.acceptedEarlier;
+  if (task.receipt !== null)
+    task.passedEarlier = { receipt: task.receipt, base: topLineOf(tx.run, task).base };
   task.fixes = 0;
   task.receipt = null;
   task.kept = null;

@@ -74,7 +74,7 @@ export function asBeforeUpdate(task: Task, tree: string, evidence: Evidence): Ev
   const passed = stillPassed(task, tree);
   if (passed === undefined) return undefined;
   const findings = evidence.findings.map((finding) => {
-    const earlier = task.acceptedEarlier?.find(
+    const earlier = task.passedEarlier?.receipt.findings.find(
       ({ kind, path }) => kind === finding.kind && path === finding.path,
     );
     return { ...finding, acceptedBy: earlier?.acceptedBy ?? null };

@@ -11,6 +11,7 @@ import type { Argv, Launch } from "./shell.ts";
  * lines from 1.
  *
  * - `set -m` gives the fork a process group of its own.
+ * - A fork that is stopped before `set +m` ends the first `wait`, although it has not exited.
  * - A job's first process stays behind to pass a plain `kill` on to the whole group.
  * - The input ends only if Muster has died. The last loop then ends the rest of the session.
  */
@@ -36,7 +37,10 @@ const SCRIPT = `
       fi
     ) &
     set +m;
-    if [[ $__kind == job ]]; then disown; else wait $!; echo "exited $?"; fi;
+    if [[ $__kind == job ]]; then disown; continue; fi;
+    wait $!; __code=$?;
+    while kill -0 $!; do sleep 0.05; wait $!; __code=$?; done;
+    echo "exited $__code";
   done;
   for __stat in /proc/[0-9]*/stat; do
     read -r __line <"$__stat" && set -- \${__line##*) } &&

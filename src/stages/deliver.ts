@@ -100,7 +100,7 @@ export async function landAndPropose(root: TaskAccess): Promise<void> {
 }
 
 function landAsSet(root: TaskAccess): Promise<Landed> {
-  return landRun(root, root.settings.squash ? {} : undefined);
+  return landRun(root, { squash: root.settings.squash ? {} : undefined });
 }
 
 async function sayWhatIsLeft(root: TaskAccess): Promise<void> {

@@ -11,29 +11,44 @@ import { checkCleanCopy } from "../evidence/checks.ts";
 import type { Landed, Run } from "../store/records/run.ts";
 import { branchOf, nothingLanded } from "../store/records/run.ts";
 import { paragraphs, someOf } from "../text.ts";
-import type { ReadyLanding } from "../workspace/land.ts";
+import type { Landing, ReadyLanding } from "../workspace/land.ts";
 import { checkingIn, faultInRecheck } from "./bench.ts";
 
 /** A landing as one commit of the person's own. With no message, one is written. */
-export interface Squash {
+interface Squash {
   message?: string;
 }
 
-/** Merges a done run into the person's current branch. Only a tree that passed the checks lands. */
-export async function landRun(root: TaskAccess, squash?: Squash): Promise<Landed> {
-  const { effects, run, signal } = root;
-  if (run.published === null) return nothingLanded(run);
-  return effects.checkout.whileLanding(run, signal, () => checkAndLand(root, squash));
+interface Manner {
+  squash?: Squash;
+  /** The branch that the person was told it would change. Any other is refused. */
+  onto?: string;
 }
 
-async function checkAndLand(root: TaskAccess, squash?: Squash): Promise<Landed> {
-  const { effects, run, instructions, task } = root;
-  const planned = await effects.checkout.planLanding(run, {
+/** Merges a done run into the person's current branch. Only a tree that passed the checks lands. */
+export async function landRun(root: TaskAccess, manner: Manner = {}): Promise<Landed> {
+  const { effects, run, signal } = root;
+  if (run.published === null) return nothingLanded(run);
+  return effects.checkout.whileLanding(run, signal, () => checkAndLand(root, manner));
+}
+
+export function planLandingOf(
+  { effects, run }: TaskAccess,
+  { isSquash }: { isSquash: boolean },
+): Promise<Landing> {
+  return effects.checkout.planLanding(run, {
     message: `Merge ${branchOf(run)}: ${run.title}`,
-    isSquash: squash !== undefined,
+    isSquash,
     updateFor: (onto) => updateCommand(run, onto),
   });
+}
+
+async function checkAndLand(root: TaskAccess, { squash, onto: meant }: Manner): Promise<Landed> {
+  const { effects, run, instructions, task } = root;
+  const planned = await planLandingOf(root, { isSquash: squash !== undefined });
   const { onto } = planned;
+  if (meant !== undefined && meant !== onto)
+    refuse(`The checkout is now on ${onto}, and not on ${meant}. Nothing was changed.`);
   if (planned.kind === "already-landed") {
     // The person merged it themselves, or a crash came before the record.
     await root.record((tx) => {

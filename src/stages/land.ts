@@ -41,7 +41,8 @@ async function land(lease: Lease, work: Treeish, onto: Commit, evidence: Evidenc
   const isWhole = doesWholeAsk(task);
   // From the base, the evidence covers what landed earlier too.
   const isFollowUp = isWhole && onto !== topLineOf(lease.run, task).base;
-  const findings = [...((isFollowUp && task.acceptedEarlier) || []), ...evidence.findings];
+  const earlier = (isFollowUp && task.passedEarlier?.receipt.findings) || [];
+  const findings = [...earlier, ...evidence.findings];
   const receipt = receiptOf(
     { ...evidence, findings },
     { tree, waived: isWhole ? instructions.waived : [], sandboxed: !task.unsandboxed },

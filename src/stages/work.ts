@@ -15,6 +15,7 @@ import { type Hear, whenCaughtUp } from "../agent/workspace.ts";
 import type { Lease, WorkspaceTool } from "../effects.ts";
 import { parkForPlan, planIsOwed, proposePlan } from "../rules/approval.ts";
 import { endAttempt } from "../rules/attempts.ts";
+import { consume } from "../rules/inbox.ts";
 import { passOnQuestions } from "../rules/messages.ts";
 import { describePlan } from "../rules/plan.ts";
 import { close, moveTo } from "../rules/stages.ts";
@@ -81,6 +82,8 @@ async function begin(
 ): Promise<void> {
   const tools = workerTools(task, tx.instructions, more);
   const brief = briefOf(await gatherFacts(tx, task, hear, copy));
+  // What a person has said so far amends the ask, so the brief has it.
+  await consume(tx, task, { kind: "person" });
   await startConversation(tx, task, task.worker, {
     system: workerSystem(task, tx.instructions, tools),
     tools,

@@ -195,7 +195,7 @@ export interface Muster {
   preview(input: StartInput): Promise<Preview>;
   /** Starts a run for each open issue with the label that never had one. Gives those that it served. */
   backlog(input: BacklogInput, following?: BacklogFollowing): Promise<RunView[]>;
-  /** Carries on a run that is not done, with new limits, checks, models or agents if given. */
+  /** Carries on a run that is not done, or one of its tasks as `<run>/<task>`, with new limits, checks, models or agents if given. */
   resume(input?: { run?: string; settings?: Partial<Settings> } & Detachable): Promise<RunView>;
   /** Sets the run going on the newest commit of the branch that it started from. Follow it with `wait`. */
   update(input?: { run?: string } & Detachable): Promise<Updated>;
@@ -221,7 +221,8 @@ export interface Muster {
   /**
    * With `pr`, opens or updates a pull request in place of merging. With `squash`, makes one commit
    * of the person's own, through their hooks and signing, and writes its `message` if none is given.
-   * `try` takes the try with that number, whichever the evidence chose.
+   * `try` takes the try with that number, whichever the evidence chose. `earlier` lands what passed
+   * before a follow-up that has not.
    */
   land(
     input?: {
@@ -230,6 +231,7 @@ export interface Muster {
       message?: string;
       pr?: boolean;
       try?: number;
+      earlier?: boolean;
     },
     following?: FollowingChecks,
   ): Promise<Landed>;

@@ -22,9 +22,9 @@ import {
 import { pullRequestView } from "../store/records/standing.ts";
 import {
   agentOf,
-  doesWholeAsk,
   endingOf,
   hasLanded,
+  hasPassed,
   isAtRest,
   isChecking,
   isTry,
@@ -35,7 +35,6 @@ import type { UnderWay } from "../store/records/under-way.ts";
 import type { Presence } from "../supervisor/lease.ts";
 import { firstLine } from "../text.ts";
 import { BELIEVED_MS } from "../workspace/under-way.ts";
-import type { TaskDetail } from "./board-views.ts";
 import type {
   DecisionView,
   RunStatus,
@@ -69,6 +68,7 @@ export async function runSummary(
     checkout: run.checkout,
     readOnly: run.isQuestion ?? false,
     branch: status === "done" && run.published !== null ? branchOf(run) : null,
+    earlierBranch: run.published !== null && !hasPassed(root) ? branchOf(run) : null,
     kept: standing.kept,
     pr: run.pr,
     pullRequest: run.pullRequest ? pullRequestView(run.pullRequest) : null,
@@ -79,11 +79,19 @@ export async function runSummary(
     size: isAtRest(root) ? run.size : null,
     landedOn: hasEnded ? run.landedOn : null,
     progress: { done: run.tasks.done, total: run.tasks.total },
+    unfinished: status === "done" ? await countUnfinished(reader, run, standing) : 0,
     startedAt: run.createdAt,
     endedAt: root.endedAt,
     elapsedMs:
       status === "running" || hasEnded ? elapsedMs(run, root.endedAt ?? now) : run.activeMs,
   };
+}
+
+async function countUnfinished(reader: Reader, run: Run, standing: Task): Promise<number> {
+  const { done, total } = run.tasks;
+  if (run.tries === undefined || done === total) return total - done;
+  const own = (await reader.tasks(run.id)).filter((task) => task.try === standing.try);
+  return own.filter((task) => !hasLanded(task)).length;
 }
 
 function awaitedBy({ stage, decision }: Task): string | null {
@@ -134,8 +142,12 @@ export async function runView(
   const tasks = await reader.tasks(run.id);
   const now = await reader.time();
   const unread = await reader.messagesFromPeople(run.id);
+  const summary = await runSummary(reader, presence, run);
+  const views: TaskView[] = [];
+  for (const task of tasks)
+    views.push(await taskViewIn(summary.status, task, { reader, presence, now }));
   return {
-    ...(await runSummary(reader, presence, run)),
+    ...summary,
     model: settingsInUse(instructions.settings).some(needsModel) ? (model ?? null) : null,
     addresses: addressesOf(instructions),
     checks: check ?? [],
@@ -152,8 +164,11 @@ export async function runView(
       timeoutMs: timeout === undefined ? null : durationMs(timeout),
     },
     goal: pr || run.pr !== null ? { until: goalOf(instructions.settings), merges: merge } : null,
-    tasks: tasks.map((task) => taskView(task, now)),
-    tries: tasks.filter(isTry).map((task) => tryView(run, instructions, task, tasks)),
+    tasks: views,
+    tries: tasks.filter(isTry).map((task) => ({
+      ...tryView(run, instructions, task, tasks),
+      status: (views[tasks.indexOf(task)] as TaskView).status,
+    })),
     decisions: (await reader.openDecisions({ run: run.id })).map(decisionView),
     unread: unread.map(({ task, text }) => ({ task, text: firstLine(text) })),
     isDelivering: tasks.some(isDelivering),
@@ -165,6 +180,19 @@ export async function runView(
 
 function isDelivering({ stage, waiting }: Task): boolean {
   return stage.kind === "follow" ? !stage.isShown && waiting === null : stage.kind === "deliver";
+}
+
+/** In an interrupted run nobody is at work on a task, unless `muster advance` holds it. */
+export async function taskViewIn(
+  status: RunStatus,
+  task: Task,
+  { reader, presence, now }: { reader: Reader; presence: Presence; now: number },
+): Promise<TaskView> {
+  const view = taskView(task, now);
+  const isDue = ["queued", "running", "checking"].includes(view.status);
+  if (status !== "interrupted" || !isDue || (await presence.isAlive(reader, task.lease.holder)))
+    return view;
+  return { ...view, status: "queued", activity: "waiting for the run to be resumed", underWay: [] };
 }
 
 function taskView(task: Task, now: number): TaskView {
@@ -194,7 +222,12 @@ function taskView(task: Task, now: number): TaskView {
   };
 }
 
-function tryView(run: Run, instructions: Instructions, task: Task, all: readonly Task[]): TryView {
+function tryView(
+  run: Run,
+  instructions: Instructions,
+  task: Task,
+  all: readonly Task[],
+): Omit<TryView, "status"> {
   const { published, size } = lineOfTry(run, task.id);
   const { agent = GENERAL.name } = settingsFor(task, instructions.settings);
   const choice = run.choice?.task === task.id ? run.choice : undefined;
@@ -202,7 +235,6 @@ function tryView(run: Run, instructions: Instructions, task: Task, all: readonly
   const until = task.endedAt ?? run.savedAt ?? run.createdAt;
   return {
     task: task.id,
-    status: statusOf(task),
     branch: hasLanded(task) && published !== null ? branchOfTry(run, task.id) : null,
     chosen: choice !== undefined,
     reason: choice?.reason ?? null,
@@ -278,28 +310,4 @@ function doing({ activity }: Attempt): string {
     default:
       return firstLine(activity?.text.trimEnd().split("\n").at(-1) ?? "", 200) || "thinking";
   }
-}
-
-const NEWEST_FINDINGS = 50;
-
-export async function taskDetail(
-  reader: Reader,
-  task: Task,
-  instructions: Instructions,
-): Promise<TaskDetail> {
-  const newest = await reader.taskEvents(task, ["check", "verdict"], { limit: NEWEST_FINDINGS });
-  const findings = newest.reverse();
-  return {
-    task: taskView(task, await reader.time()),
-    description: doesWholeAsk(task) ? instructions.ask : task.spec.description,
-    agents: [task.worker, ...task.reviewers].map(({ id, role, attempt }) => ({
-      id,
-      role,
-      outcome: outcomeOf(attempt),
-    })),
-    failedChecks: findings
-      .filter((it) => it.kind === "check")
-      .filter(({ exit, tree }) => exit !== 0 && tree !== "base" && tree !== "new-tests"),
-    verdicts: findings.filter((it) => it.kind === "verdict"),
-  };
 }

@@ -5,13 +5,19 @@ type Doing = Pick<Span, "kind" | "on">;
 
 const DOING: Record<Role, Span["kind"]> = { worker: "work", reviewer: "review" };
 
-/** Who worked, waited and was checked when. `events` is a run's log from its start. */
-export function timelineOf(events: Iterable<RunEvent>, isInterrupted: boolean): Timeline {
-  const lanes = new Map<string, Span[]>();
-  let lastAt = 0;
-  for (const event of events) {
-    if (event.at < lastAt) moveBack([...lanes.values()].flat(), lastAt - event.at);
-    lastAt = Math.min(lastAt, event.at);
+/** Who worked, waited and was checked when, from a run's log as it grows. */
+export class Lanes {
+  /** The number of the last event that they take in. */
+  seq = 0;
+  readonly #spans = new Map<string, Span[]>();
+  #lastAt = 0;
+
+  /** One that they have had already changes nothing. */
+  add(event: RunEvent): void {
+    if (event.seq <= this.seq) return;
+    const lanes = this.#spans;
+    if (event.at < this.#lastAt) moveBack([...lanes.values()].flat(), this.#lastAt - event.at);
+    const lastAt = Math.min(this.#lastAt, event.at);
     if (event.kind === "run-resumed") {
       for (const spans of lanes.values()) change(spans, interrupt(spans, lastAt), event.at);
     } else if (event.task !== null) {
@@ -19,10 +25,15 @@ export function timelineOf(events: Iterable<RunEvent>, isInterrupted: boolean): 
       change(spans, doingAfter(event, openSpan(spans)), event.at);
       if (spans.length > 0) lanes.set(event.task, spans);
     }
-    lastAt = event.at;
+    this.seq = event.seq;
+    this.#lastAt = event.at;
   }
-  if (isInterrupted) for (const spans of lanes.values()) interrupt(spans, lastAt);
-  return { lanes: [...lanes].map(([task, spans]) => ({ task, spans })) };
+
+  timeline(isInterrupted: boolean): Timeline {
+    const lanes = [...structuredClone(this.#spans)].map(([task, spans]) => ({ task, spans }));
+    if (isInterrupted) for (const { spans } of lanes) interrupt(spans, this.#lastAt);
+    return { lanes };
+  }
 }
 
 /** No event marks the end of a wait, so it ends at the next sign of work. */

@@ -75,6 +75,8 @@ export interface RunSummary {
   readOnly: boolean;
   /** Null unless done with changes. */
   branch: string | null;
+  /** Set while a follow-up has not passed: the branch, which still holds the work that did. */
+  earlierBranch: string | null;
   /** A ref in the person's repository with the root's unchecked work. */
   kept: string | null;
   pr: string | null;
@@ -89,9 +91,11 @@ export interface RunSummary {
   usage: Usage;
   /** Of the branch, or else of the kept work. */
   size: DiffSize | null;
-  /** The branch of the checkout that it was landed on. */
+  /** The branch of the checkout that it was landed on, by Muster or with git. */
   landedOn: string | null;
   progress: { done: number; total: number };
+  /** For a done run: how many of its tasks failed, were stopped or never started, other tries aside. */
+  unfinished: number;
   startedAt: number;
   endedAt: number | null;
   /** Leaves out waiting on people, and time while interrupted. */

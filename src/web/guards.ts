@@ -6,8 +6,9 @@ import { secureHeaders } from "hono/secure-headers";
 import { type Access, readAccess } from "../attention/link.ts";
 import type { Addressee } from "../store/records/decision.ts";
 
-/** Room for the longest text that an operation takes, as JSON. */
-const MAX_BODY_BYTES = 2 * 1024 * 1024;
+/** Room for the longest text that an operation takes, as JSON, and for a run's files as base64. */
+const MAX_BODY_MIB = { text: 2, files: 22 };
+const TAKES_FILES = /^\/api\/runs(\/[^/]+\/tasks\/[^/]+\/send)?$/;
 const LOOPBACK = /^(127\.0\.0\.1|localhost)(:\d+)?$/;
 const ROLES: readonly Addressee[] = ["facilitator", "product-thinker"];
 
@@ -78,14 +79,21 @@ export function forbidden(): HTTPException {
   return new HTTPException(403, { message: "This link opens only your own questions." });
 }
 
-export const boundedBodies = bodyLimit({
-  maxSize: MAX_BODY_BYTES,
-  onError(exchange) {
+export const boundedBodies: MiddlewareHandler<Guarded> = (exchange, next) => {
+  const takesFiles = exchange.var.role === "facilitator" && TAKES_FILES.test(exchange.req.path);
+  const most = MAX_BODY_MIB[takesFiles ? "files" : "text"];
+  const onError = (): never => {
     // The rest of the body is not read, so the connection cannot carry another request.
     exchange.header("Connection", "close");
-    throw new HTTPException(413, { message: "The request is over 2 MiB. Send less text." });
-  },
-});
+    throw new HTTPException(413, { message: `The request is over ${most} MiB. Send less.` });
+  };
+  return bodyLimit({ maxSize: most * 1024 * 1024, onError })(exchange, next);
+};
+
+/** Whether the token that opened a request is still its addressee's. */
+export async function isStillOpen(home: string, seen: Guarded["Variables"]): Promise<boolean> {
+  return (await readAccess(home))?.tokens[seen.role] === seen.access.tokens[seen.role];
+}
 
 /** Digests have one length, which a comparison in constant time needs. */
 function isSame(given: string, token: string): boolean {

@@ -1,16 +1,20 @@
+import { existsSync } from "node:fs";
 import type { Context as Exchange } from "hono";
 import { streamSSE } from "hono/streaming";
 import { MusterError } from "../errors.ts";
 import type { Context } from "../operations/context.ts";
-import { board } from "../operations/inspect.ts";
+import { storedBoard } from "../operations/inspect.ts";
+import { awaitsLanding } from "../operations/merged-by-hand.ts";
 import { knownCheckouts } from "../operations/overview.ts";
 import { findRun } from "../operations/targets.ts";
 import { Changes } from "../store/changes.ts";
 import type { Addressee } from "../store/records/decision.ts";
 import type { Run } from "../store/records/run.ts";
 import { runSummary } from "../views/run-view.ts";
+import { stateOfBranches } from "../workspace/landing/merged.ts";
 import type { Subject } from "./api.ts";
-import { HOME_RUNS } from "./routes.ts";
+import { type Guarded, isStillOpen } from "./guards.ts";
+import { endedIn, HOME_RUNS } from "./routes.ts";
 
 const PAGE = 200;
 const POLL_MS = 1000;
@@ -23,7 +27,7 @@ const CHANGES_GAP_MS = 400;
 export type Feed = (signal: AbortSignal) => AsyncIterable<string>;
 
 /** The feed is read only as fast as the client takes it, so a slow one holds up one page. */
-export function streamOf(context: Context, exchange: Exchange, feed: Feed): Response {
+export function streamOf(context: Context, exchange: Exchange<Guarded>, feed: Feed): Response {
   const { clock } = context.engine;
   exchange.header("X-Accel-Buffering", "no");
   return streamSSE(exchange, async (stream) => {
@@ -32,6 +36,7 @@ export function streamOf(context: Context, exchange: Exchange, feed: Feed): Resp
     let sentAt = 0;
     try {
       for await (const text of feed(left.signal)) {
+        if (!(await isStillOpen(context.home, exchange.var))) return;
         if (text === "" && clock.steadyNow() - sentAt < KEEP_ALIVE_MS) continue;
         await stream.write(text || ": keep-alive\n\n");
         sentAt = clock.steadyNow();
@@ -75,17 +80,17 @@ export async function changeFeed(context: Context, role: Addressee, id?: string)
       if (change.run === run) commits += 1;
       return true;
     });
-    const looks: Partial<Record<Subject, () => Promise<unknown>>> = {
-      inbox: () => lookAtInbox(context, role),
-      ...(role === "facilitator" && { home: () => lookAtHome(context) }),
-      ...(run && { run: async () => [commits, await lookAtRun(context, run)] }),
-    };
     const seen = new Map<string, string>();
     try {
       while (!signal.aborted) {
+        const states: Partial<Record<Subject, unknown>> = {
+          inbox: await lookAtInbox(context, role),
+          ...(role === "facilitator" && (await lookAtRuns(context))),
+          ...(run && { run: [commits, await lookAtRun(context, run)] }),
+        };
         const changed: string[] = [];
-        for (const [subject, look] of Object.entries(looks)) {
-          const state = JSON.stringify(await look(), withoutClock);
+        for (const [subject, found] of Object.entries(states)) {
+          const state = JSON.stringify(found, withoutClock);
           if (state !== seen.get(subject)) changed.push(subject);
           seen.set(subject, state);
         }
@@ -104,16 +109,26 @@ async function lookAtInbox({ engine }: Context, role: Addressee): Promise<unknow
   return open.filter(({ to }) => role === "facilitator" || to === role);
 }
 
-async function lookAtHome(context: Context): Promise<unknown> {
-  return [await board.run(context, { all: true, limit: HOME_RUNS }), await knownCheckouts(context)];
+async function lookAtRuns(context: Context): Promise<Record<"home" | "ended", unknown>> {
+  const board = await storedBoard(context, undefined, HOME_RUNS);
+  const runs = await context.engine.store.read((reader) => reader.listedRuns(null, HOME_RUNS));
+  const home = [board, await knownCheckouts(context), await lookAtBranches(context, runs)];
+  return { home, ended: endedIn(board.runs) };
 }
 
 /** A run whose supervisor died changes its status with no commit. */
-function lookAtRun({ engine }: Context, id: string): Promise<unknown> {
-  return engine.store.read(async (reader) => {
-    const run = (await reader.findRun(id)) as Run;
-    return [run.lastEvent, await runSummary(reader, engine.presence, run)];
-  });
+async function lookAtRun(context: Context, id: string): Promise<unknown> {
+  const { store, presence } = context.engine;
+  const run = (await store.read((reader) => reader.findRun(id))) as Run;
+  const summary = await store.read((reader) => runSummary(reader, presence, run));
+  const mayLand = summary.status !== "running" && existsSync(run.checkout);
+  return [run.lastEvent, summary, mayLand && (await stateOfBranches(run.checkout, context.env))];
+}
+
+/** What a person does with git changes what a landing would do. */
+function lookAtBranches({ env }: Context, runs: readonly Run[]): Promise<string[]> {
+  const checkouts = new Set(runs.filter(awaitsLanding).map(({ checkout }) => checkout));
+  return Promise.all([...checkouts].map((checkout) => stateOfBranches(checkout, env)));
 }
 
 /** The passing of time is no change. */

@@ -27,7 +27,7 @@ export function fetchingFirst(local: RunRepository, supply: Supply): RunReposito
     withTexts: (tree, texts) => having([tree], () => local.withTexts(tree, texts)),
     changes: (from, to) => having([from, to], () => local.changes(from, to)),
     diff: (from, to, maxBytes) => having([from, to], () => local.diff(from, to, maxBytes)),
-    patch: (from, to) => having([from, to], () => local.patch(from, to)),
+    patch: (from, to, part) => having([from, to], () => local.patch(from, to, part)),
     diffSize: (from, to) => having([from, to], () => local.diffSize(from, to)),
     diffStat: (from, to, columns) => having([from, to], () => local.diffStat(from, to, columns)),
     readFile: (tree, path) => having([tree], () => local.readFile(tree, path)),
@@ -37,7 +37,8 @@ export function fetchingFirst(local: RunRepository, supply: Supply): RunReposito
     filesWithMarkers: (tree, paths, labels) =>
       having([tree], () => local.filesWithMarkers(tree, paths, labels)),
     tipOf: (ref) => local.tipOf(ref),
-    publish: (ref, commit) => having([commit], () => local.publish(ref, commit)),
+    publish: (ref, commit, replacing) =>
+      having([commit], () => local.publish(ref, commit, replacing)),
   };
 }
 

@@ -10,6 +10,19 @@ export type Tree = string & { readonly [KIND]: "tree" };
 /** Either, where only the files matter. */
 export type Treeish = Commit | Tree;
 
+/** The two ends of a change. */
+export interface Range {
+  from: Treeish;
+  to: Treeish;
+}
+
+/** Some files of a patch, with this many lines around each change. */
+export interface PatchPart {
+  paths: readonly string[];
+  context: number;
+  maxBytes: number;
+}
+
 export interface Change {
   path: string;
   kind: "added" | "changed" | "deleted";
@@ -131,8 +144,8 @@ export interface RunRepository {
   changes(from: Treeish, to: Treeish): Promise<Change[]>;
   /** A patch, cut with a mark at `maxBytes`. */
   diff(from: Treeish, to: Treeish, maxBytes?: number): Promise<string>;
-  /** The whole patch, byte for byte. */
-  patch(from: Treeish, to: Treeish): Promise<Uint8Array>;
+  /** The patch, byte for byte. A part that is longer than its `maxBytes` ends soon after those. */
+  patch(from: Treeish, to: Treeish, part?: PatchPart): Promise<Uint8Array>;
   diffSize(from: Treeish, to: Treeish): Promise<DiffSize>;
   diffStat(from: Treeish, to: Treeish, columns: number): Promise<DiffStat>;
   /** A text file, through symbolic links within the tree. Undefined if there is none. */

@@ -13,6 +13,7 @@ import type {
   DiffSize,
   DiffStat,
   FileStat,
+  PatchPart,
   RunRepository,
   Treeish,
 } from "./repository.ts";
@@ -61,7 +62,7 @@ function repositoryOver(run: RunGit): RunRepository {
         : treeWith(git, run.gitDirectory, tree, await entriesWith(git, tree, texts)),
     changes: (from, to) => changes(git, from, to),
     diff: (from, to, maxBytes) => diff(run, from, to, maxBytes),
-    patch: (from, to) => patch(run, from, to),
+    patch: (from, to, part) => patch(run, from, to, part),
     diffSize: (from, to) => diffSize(git, from, to),
     diffStat: (from, to, columns) => diffStat(git, from, to, columns),
     readFile: (tree, path) => readTreeFile(git, tree, path),
@@ -101,14 +102,20 @@ async function changes(git: Git, before: Treeish, after: Treeish): Promise<Chang
 }
 
 /** An encrypted file is shown as text, as by the person's `git diff`. A change cannot hide itself. */
-async function patch(run: RunGit, from: Treeish, to: Treeish, maxBytes?: number): Promise<Buffer> {
+async function patch(
+  run: RunGit,
+  from: Treeish,
+  to: Treeish,
+  { paths = [], context = 3, maxBytes }: Partial<PatchPart> = {},
+): Promise<Buffer> {
   const converts = Object.keys(run.drivers).some((name) => name.endsWith(".textconv"));
   const git = converts ? await run.known.withAttributesOf(from) : run.git;
-  return git.bytes(["diff-tree", "-p", "-M", "--textconv", from, to, "--"], { maxBytes });
+  const args = ["diff-tree", "-p", `-U${context}`, "-M", "--textconv", from, to, "--", ...paths];
+  return git.bytes(args, { maxBytes });
 }
 
 async function diff(run: RunGit, from: Treeish, to: Treeish, maxBytes = Infinity): Promise<string> {
-  const bytes = await patch(run, from, to, maxBytes);
+  const bytes = await patch(run, from, to, { maxBytes });
   if (bytes.length <= maxBytes) return bytes.toString();
   // Streaming holds back a character that the cut has split.
   const head = new TextDecoder().decode(bytes.subarray(0, maxBytes), { stream: true });

@@ -4,9 +4,9 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { reportError } from "../../src/cli/exit.ts";
 import { LiveRegion } from "../../src/cli/terminal/live-region.ts";
 import { Output } from "../../src/cli/terminal/output.ts";
-import { printable, printableJson } from "../../src/cli/terminal/printable.ts";
 import { cut, widthOf, wrap } from "../../src/cli/terminal/wrap.ts";
 import { MusterError } from "../../src/errors.ts";
+import { printable, printableJson } from "../../src/printable.ts";
 import { page, terminal } from "./views.ts";
 
 function screen(env, { isTTY = true, code } = {}) {

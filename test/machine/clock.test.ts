@@ -5,11 +5,11 @@ import { systemClock } from "../../src/clock.ts";
 import { countTime, elapsedMs } from "../../src/rules/limits.ts";
 import { park, wake } from "../../src/rules/waits.ts";
 import { openSqlite } from "../../src/store/sqlite.ts";
-import { timelineOf } from "../../src/views/timeline.ts";
 import { makeStore, RUN } from "../store/setup.ts";
 import { hang, inTurn, startModel, write } from "../support/model-server.ts";
 import { makeMuster, until } from "../support/muster.ts";
 import { tempFolder } from "../support/temp.ts";
+import { timelineOf } from "../support/timeline.ts";
 
 const HOUR = 3_600_000;
 

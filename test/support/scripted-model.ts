@@ -141,6 +141,7 @@ function send(response: ServerResponse, { text, calls = [], finish, usage, failu
   const tool_calls = calls.map(({ name, args, id }, index) => ({
     index,
     id: id ?? `call_${index}`,
+    type: "function",
     function: { name, arguments: typeof args === "string" ? args : JSON.stringify(args) },
   }));
   response.writeHead(200, { "content-type": "text/event-stream" });

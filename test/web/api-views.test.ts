@@ -3,9 +3,9 @@ import { startConversation } from "../../src/agent/conversation.ts";
 import { notices, transcript } from "../../src/operations/details.ts";
 import { openContext } from "../../src/operations/open.ts";
 import { conversationId, newOutside } from "../../src/store/records/agent.ts";
-import { timelineOf } from "../../src/views/timeline.ts";
 import { makeLibrary } from "../support/library.ts";
 import { bash, say, write } from "../support/model-server.ts";
+import { timelineOf } from "../support/timeline.ts";
 
 async function makeTranscript(steps) {
   const { run, top, env } = await makeLibrary({ root: steps });

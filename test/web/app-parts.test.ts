@@ -2,7 +2,6 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { place } from "../../src/web/app/run/layout.ts";
 import { NODE } from "../../src/web/app/run/shape.ts";
-import { linesOfPatch } from "../../src/web/app/task/patch.ts";
 import { rowsOf } from "../../src/web/app/task/rows.ts";
 
 test("every task of a plan gets a box that overlaps no other", () => {
@@ -23,26 +22,6 @@ test("every task of a plan gets a box that overlaps no other", () => {
     expect(boxes.filter((a) => boxes.some((b) => a !== b && overlap(a, b)))).toEqual([]);
   });
   fc.assert(property, { seed: 1, numRuns: 25 });
-});
-
-test("a removed line that looks like a file's header is still a line", () => {
-  const patch =
-    "diff --git a/q.sql b/q.sql\n--- a/q.sql\n+++ b/q.sql\n@@ -4,2 +7,2 @@\n--- old\n+++ new\n same\n";
-  expect(linesOfPatch(patch)).toEqual([
-    { kind: "file", text: "q.sql" },
-    { kind: "hunk", text: "@@ -4,2 +7,2 @@" },
-    { kind: "removed", text: "--- old", before: 4 },
-    { kind: "added", text: "+++ new", after: 7 },
-    { kind: "same", text: " same", before: 5, after: 8 },
-  ]);
-});
-
-test.each([
-  ["a/plan b/notes.md b/plan b/notes.md", "plan b/notes.md"],
-  ["a/old.md b/new.md", "new.md"],
-  ['"a/x\\ty" "b/x\\ty"', "x\\ty"],
-])("the header %s names the file %s", (paths, text) => {
-  expect(linesOfPatch(`diff --git ${paths}\n`)).toEqual([{ kind: "file", text }]);
 });
 
 test("a result joins its call across pages, and stands alone while the call is not loaded", () => {

@@ -1,109 +1,25 @@
-import { once } from "node:events";
-import { connect, createServer } from "node:net";
 import { gzipSync } from "node:zlib";
-import type { Browser } from "playwright-core";
-import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
-import { openMuster } from "../../src/index.ts";
-import {
-  bash,
-  call,
-  hang,
-  inTurn,
-  say,
-  startModel,
-  verdict,
-  write,
-} from "../support/model-server.ts";
-import { makeMuster, until } from "../support/muster.ts";
+import { expect } from "vitest";
+import { bash, call, hang, inTurn, say, verdict, write } from "../support/model-server.ts";
+import { until } from "../support/muster.ts";
 import { needs } from "../support/needs.ts";
-import { launchChromium } from "./chromium.mjs";
+import {
+  held,
+  lacks,
+  makeWorld,
+  openBoard,
+  press,
+  relayTo,
+  sees,
+  serve,
+  useBrowser,
+  visit,
+} from "./browser.ts";
 
 const { describe, test } = needs("chromium");
 
-let browser: Browser;
-
-async function serve(muster) {
-  const { output } = muster.start(["web", "--port", "0", "--json"]);
-  await until("the board is served", () => output.stdout.includes("}"));
-  return JSON.parse(output.stdout);
-}
-
-async function startRun({ top, env }, ask, settings) {
-  const library = await openMuster({ cwd: top, env });
-  onTestFinished(() => library.close());
-  return library.start({ ask, settings });
-}
-
-/** The board's link by way of a port of its own, whose connections can be cut. */
-async function relayTo(link) {
-  const sockets = new Set();
-  let isCut = false;
-  const server = createServer((near) => {
-    if (isCut) return near.destroy();
-    const far = connect(Number(new URL(link).port), "127.0.0.1");
-    for (const socket of [near, far]) sockets.add(socket.on("error", () => {}));
-    near.pipe(far).pipe(near);
-  });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const cut = () => {
-    isCut = true;
-    for (const socket of sockets) socket.destroy();
-  };
-  const mend = () => {
-    isCut = false;
-  };
-  onTestFinished(() => {
-    cut();
-    server.close();
-  });
-  return { url: link.replace(/:\d+/, `:${server.address().port}`), cut, mend };
-}
-
-/** A board with one run, and a browser that fails the test on a script error or an outside request. */
-async function openBoard(scripts, ask, settings = {}) {
-  const model = await startModel(scripts);
-  const muster = makeMuster();
-  muster.write({ "draft.txt": "Not committed.\n" });
-  const [board, { run }] = await Promise.all([
-    serve(muster),
-    startRun(muster, ask, { model: model.name, base_url: model.url, sandbox: "off", ...settings }),
-  ]);
-  const context = await browser.newContext();
-  const faults = [];
-  context.setDefaultTimeout(30_000);
-  context.on("weberror", (error) => faults.push(error.error().message));
-  context.on(
-    "console",
-    (message) => /Content.Security/i.test(message.text()) && faults.push(message.text()),
-  );
-  const own = new Set([new URL(board.url).origin]);
-  context.on("request", (request) => {
-    if (!own.has(new URL(request.url()).origin)) faults.push(request.url());
-  });
-  onTestFinished(async () => {
-    await context.close();
-    expect(faults).toEqual([]);
-  });
-  return { ...board, model, muster, run, context, own, page: await context.newPage() };
-}
-
-/** A step that the model holds back until `release` is called. */
-function held(answer) {
-  const gate = { release: () => {} };
-  const released = new Promise((resolve) => {
-    gate.release = () => resolve(answer);
-  });
-  return { step: () => released, release: gate.release };
-}
-
-const sees = (page, text) => page.getByText(text).first().waitFor();
-const press = (page, name, role = "button") => page.getByRole(role, { name }).first().click();
-
 describe("the board in a browser", () => {
-  beforeAll(async () => {
-    browser = await launchChromium();
-  });
-  afterAll(() => browser?.close());
+  useBrowser();
 
   test("it follows a run from its plan to its landing, and first loads under 200 kB", async () => {
     const tasks = [
@@ -117,9 +33,13 @@ describe("the board in a browser", () => {
       first: [work.step],
       "review:root": [verdict("holds", "It greets.")],
     };
-    const { page, url, run, muster } = await openBoard(scripts, "Greet people", {
-      check: ["cat hello.txt"],
+    const { muster, library } = await makeWorld(scripts);
+    muster.write({ "draft.txt": "Not committed.\n" });
+    const { run } = await library.start({
+      ask: "Greet people",
+      settings: { check: ["cat hello.txt"] },
     });
+    const { page, url } = await visit(await serve(muster));
     const loaded = [];
     page.on("request", (request) => request.url().includes("/api/") || loaded.push(request.url()));
     await page.goto(url);
@@ -139,8 +59,8 @@ describe("the board in a browser", () => {
     work.release();
     await page.locator("summary", { hasText: "hello.txt" }).click();
     await sees(page, "Hello there");
-    await press(page, "Diff", "link");
-    await sees(page, "+Hello there");
+    await press(page, "Review", "link");
+    await sees(page.locator(".code-line.added"), "Hello there");
 
     await press(page, run, "link");
     await press(page, "Timeline", "link");
@@ -148,7 +68,7 @@ describe("the board in a browser", () => {
       .getByRole("img", { name: /^Review/ })
       .first()
       .waitFor();
-    await press(page, /^Land$/);
+    await press(page, "Land on main");
     await sees(page, "landed on main");
     expect(muster.read("hello.txt")).toBe("Hello there\n");
     await page.goto(new URL(`/#/runs/${run}/tasks/root/receipt`, url).href);
@@ -193,9 +113,8 @@ describe("the board in a browser", () => {
     await press(page, "SQLite Recommended");
 
     await sees(thinker, "May guests pay?");
-    await sees(thinker, "Build a shop");
     await thinker.getByLabel("Your answer").fill("Only by card");
-    await thinker.keyboard.press("Enter");
+    await thinker.keyboard.press("Control+Enter");
     await sees(thinker, "Thank you");
     const last = await until("the worker hears", () => model.of("root")[2]);
     expect(last.heard).toMatch(/SQLite[\s\S]*Only by card/);
@@ -216,11 +135,11 @@ describe("the board in a browser", () => {
     await page.goto(`${relay.url}#/runs/${run}/tasks/root`);
     await sees(page, "Step 1.");
     relay.cut();
-    await sees(page, "Disconnected");
+    await sees(page, "may be out of date");
     second.release();
     await until("it has gone on unseen", () => model.of("root")[3]);
     relay.mend();
-    await page.getByText("Disconnected").waitFor({ state: "detached" });
+    await lacks(page, "may be out of date");
     await sees(page, "Step 3.");
     fourth.release();
     await sees(page, "Step 4.");
@@ -260,12 +179,12 @@ describe("the board in a browser", () => {
     await until("it is at work again", () => model.of("root")[1]);
     await page.getByLabel("Message to the worker").fill("Use tabs");
     await page.keyboard.press("Control+Enter");
-    await sees(page, "Sent.");
+    await sees(page, "sent, and not read yet");
     again.release();
     await until("it hears", () => model.of("root").some(({ heard }) => heard.includes("Use tabs")));
 
     await press(page, "Runs", "link");
-    await press(page, "New run");
+    await press(page, "New run", "link");
     await page.getByLabel("What should be done?").fill("Think again");
     await page.getByLabel("Model").fill("nonsense");
     await press(page, "Start the run");
@@ -292,7 +211,7 @@ describe("the board in a browser", () => {
       [`${url}#/inbox`, ".narrow .decision"],
       [at(""), ".run-row"],
       [at(`runs/${run}`), ".node >> nth=1"],
-      [at(`runs/${run}/diff`), ".patch-line.added"],
+      [at(`runs/${run}/diff`), ".code-line.added .hljs-name"],
       [at(`runs/${run}/tasks/child`), ".said strong"],
       [at(`runs/${run}/tasks/root`), "summary:has-text('page.html')"],
     ];

@@ -107,7 +107,7 @@ const askTool = tool({
   name: "ask",
   description:
     "Ask, and wait for the answer. Only for what you cannot find out or safely assume. The facilitator " +
-    "(default) is the engineer; the product-thinker knows what should be built, and reads no code.",
+    "(default) is the engineer; the product-thinker knows what should be built, reads no code, and sees only your question.",
   input: z.object({
     question: text,
     to: z.enum(["parent", "facilitator", "product-thinker"]).optional(),

@@ -1,4 +1,5 @@
 import { MusterError } from "../../errors.ts";
+import { oneLine } from "../../printable.ts";
 import { count, dollars, type Kind } from "../../settings/kinds.ts";
 import { settingsFromFlags } from "../../settings/layers.ts";
 import type { RunIssue } from "../../store/records/run.ts";
@@ -10,7 +11,6 @@ import { EXIT } from "../exit.ts";
 import { type Invocation, screenOf, show } from "../invocation.ts";
 import { INTERRUPTED, perform, withMuster } from "../open.ts";
 import type { GivenFlags } from "../setting-options.ts";
-import { oneLine } from "../terminal/printable.ts";
 
 interface Options {
   flags: GivenFlags;

@@ -1,13 +1,13 @@
 import { MusterError } from "../../errors.ts";
 import { grouped } from "../../grouped.ts";
 import { type CheckoutChecks, checks as checksOf } from "../../operations/checks.ts";
+import { oneLine } from "../../printable.ts";
 import type { Answers } from "../../store/records/checkout.ts";
 import { wordSource } from "../../views/origins.ts";
 import { EXIT } from "../exit.ts";
 import { type Invocation, show } from "../invocation.ts";
 import { paragraphs, renderFields } from "../render/fields.ts";
 import { commandFields } from "../render/origins.ts";
-import { oneLine } from "../terminal/printable.ts";
 import type { Page } from "../terminal/style.ts";
 import { wrap } from "../terminal/wrap.ts";
 

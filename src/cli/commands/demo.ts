@@ -1,11 +1,11 @@
 import { makeSample } from "../../demo/sample.ts";
 import { ASK, CHECK, SCRIPT } from "../../demo/script.ts";
 import { scriptedModel } from "../../demo/scripted-model.ts";
+import { oneLine } from "../../printable.ts";
 import { EXIT } from "../exit.ts";
 import { follow } from "../follow.ts";
 import { type Invocation, screenOf } from "../invocation.ts";
 import { renderResult } from "../render/outcome.ts";
-import { oneLine } from "../terminal/printable.ts";
 
 /** Slow enough to read along. */
 const MS_PER_WORD = 55;

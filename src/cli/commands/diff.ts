@@ -1,8 +1,8 @@
+import { linesOf } from "../../printable.ts";
 import { EXIT } from "../exit.ts";
 import { type Invocation, show } from "../invocation.ts";
 import { INTERRUPTED, withMuster } from "../open.ts";
 import { renderPatch, renderStat } from "../render/patch.ts";
-import { linesOf } from "../terminal/printable.ts";
 import type { Page } from "../terminal/style.ts";
 
 export default async function diff(

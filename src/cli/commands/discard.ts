@@ -1,8 +1,8 @@
+import { oneLine } from "../../printable.ts";
 import type { Discarded } from "../../views/api.ts";
 import { shortCommit } from "../../views/quantities.ts";
 import type { Invocation } from "../invocation.ts";
 import { perform } from "../open.ts";
-import { oneLine } from "../terminal/printable.ts";
 import type { Page } from "../terminal/style.ts";
 import { wrap } from "../terminal/wrap.ts";
 

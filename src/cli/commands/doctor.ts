@@ -1,10 +1,10 @@
 import { doctor as examine } from "../../operations/doctor.ts";
+import { linesOf } from "../../printable.ts";
 import { settingsFromFlags } from "../../settings/layers.ts";
 import { EXIT } from "../exit.ts";
 import { type Invocation, show } from "../invocation.ts";
 import { type Field, renderFields } from "../render/fields.ts";
 import type { GivenFlags } from "../setting-options.ts";
-import { linesOf } from "../terminal/printable.ts";
 
 export default async function doctor(
   invocation: Invocation,

@@ -1,9 +1,9 @@
+import { oneLine } from "../../printable.ts";
 import { counted } from "../../text.ts";
 import type { Freed } from "../../views/api.ts";
 import { bytes } from "../../views/quantities.ts";
 import type { Invocation } from "../invocation.ts";
 import { perform } from "../open.ts";
-import { oneLine } from "../terminal/printable.ts";
 
 function renderFreed(freed: Freed): string[] {
   if (freed.kept === undefined) return [wordFreed(freed)];

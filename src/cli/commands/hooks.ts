@@ -1,9 +1,9 @@
 import { MusterError } from "../../errors.ts";
 import { HOOK_AGENTS } from "../../panes/hook-events.ts";
 import { changeHooks, type HookChange } from "../../panes/install.ts";
+import { oneLine } from "../../printable.ts";
 import { EXIT } from "../exit.ts";
 import { type Invocation, show } from "../invocation.ts";
-import { oneLine } from "../terminal/printable.ts";
 
 export default async function hooks(
   invocation: Invocation,

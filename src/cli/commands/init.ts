@@ -1,9 +1,9 @@
 import { init as initCheckout } from "../../operations/init.ts";
+import { oneLine } from "../../printable.ts";
 import { EXIT } from "../exit.ts";
 import { type Invocation, show } from "../invocation.ts";
 import { type Field, renderFields } from "../render/fields.ts";
 import { commandFields } from "../render/origins.ts";
-import { oneLine } from "../terminal/printable.ts";
 
 export default async function init(invocation: Invocation): Promise<number> {
   const { cwd, env } = invocation;

@@ -1,11 +1,11 @@
 import { MusterError } from "../../errors.ts";
+import { linesOf, oneLine } from "../../printable.ts";
 import type { RunEvent } from "../../store/records/event.ts";
 import type { Landed } from "../../store/records/run.ts";
 import { shortCommit } from "../../views/quantities.ts";
 import { followCall } from "../follow-call.ts";
 import type { Invocation } from "../invocation.ts";
 import { perform } from "../open.ts";
-import { linesOf, oneLine } from "../terminal/printable.ts";
 
 function renderLanded(landed: Landed): string[] {
   const { run, commit, onto, rechecked, message, notices = [] } = landed;
@@ -41,7 +41,10 @@ function numberOfTry(text: string): number {
 
 export default function land(
   invocation: Invocation,
-  { try: taken, ...how }: { pr?: boolean; squash?: boolean; message?: string; try?: string },
+  {
+    try: taken,
+    ...how
+  }: { pr?: boolean; squash?: boolean; message?: string; try?: string; earlier?: boolean },
   run?: string,
 ): Promise<number> {
   const { stderr } = invocation;

@@ -1,8 +1,8 @@
+import { linesOf, revealed } from "../../printable.ts";
 import type { Workspace } from "../../views/api.ts";
 import { EXIT } from "../exit.ts";
 import { type Invocation, show } from "../invocation.ts";
 import { INTERRUPTED, withMuster } from "../open.ts";
-import { linesOf, revealed } from "../terminal/printable.ts";
 import { wrap } from "../terminal/wrap.ts";
 
 /** All that it says goes to stderr, so that `cd "$(muster path)"` works. */

@@ -1,8 +1,8 @@
 import { MusterError } from "../../errors.ts";
+import { oneLine } from "../../printable.ts";
 import type { Rule } from "../../store/records/checkout.ts";
 import type { Invocation } from "../invocation.ts";
 import { perform } from "../open.ts";
-import { oneLine } from "../terminal/printable.ts";
 import type { Page } from "../terminal/style.ts";
 import { wrap } from "../terminal/wrap.ts";
 

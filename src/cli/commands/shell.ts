@@ -1,12 +1,12 @@
 import { spawnSync } from "node:child_process";
 import type { Environment } from "../../environment.ts";
 import { MusterError } from "../../errors.ts";
+import { revealed } from "../../printable.ts";
 import type { Workspace } from "../../views/api.ts";
 import { withoutRedirects } from "../../workspace/git.ts";
 import { EXIT } from "../exit.ts";
 import { type Invocation, show } from "../invocation.ts";
 import { INTERRUPTED } from "../open.ts";
-import { revealed } from "../terminal/printable.ts";
 import { workspaceOf } from "./path.ts";
 
 export default async function shell(

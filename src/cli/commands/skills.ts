@@ -1,7 +1,7 @@
+import { oneLine } from "../../printable.ts";
 import type { SkillList } from "../../views/api.ts";
 import type { Invocation } from "../invocation.ts";
 import { perform } from "../open.ts";
-import { oneLine } from "../terminal/printable.ts";
 import type { Page } from "../terminal/style.ts";
 import { cut, wrap } from "../terminal/wrap.ts";
 

@@ -1,9 +1,9 @@
+import { oneLine } from "../../printable.ts";
 import type { Muster, Updated } from "../../views/api.ts";
 import { follow } from "../follow.ts";
 import { type Invocation, screenOf } from "../invocation.ts";
 import { perform } from "../open.ts";
 import { renderDetachedAgain } from "../render/opening.ts";
-import { oneLine } from "../terminal/printable.ts";
 
 export default function update(
   invocation: Invocation,

@@ -1,5 +1,6 @@
 import { failuresIn } from "../../evidence/checks.ts";
 import { receiptMarkdown } from "../../evidence/markdown.ts";
+import { linesOf, oneLine } from "../../printable.ts";
 import { settingsFromFlags } from "../../settings/layers.ts";
 import type { RunEvent } from "../../store/records/event.ts";
 import { unaccepted } from "../../store/records/receipt.ts";
@@ -17,7 +18,6 @@ import { paragraphs, renderFields } from "../render/fields.ts";
 import { leftOutField } from "../render/origins.ts";
 import { evidenceOf } from "../render/receipt.ts";
 import type { GivenFlags } from "../setting-options.ts";
-import { linesOf, oneLine } from "../terminal/printable.ts";
 import type { Page } from "../terminal/style.ts";
 
 type Options = Omit<VerifyInput, "ref" | "settings"> & { flags: GivenFlags; markdown?: boolean };

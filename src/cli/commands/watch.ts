@@ -1,9 +1,9 @@
+import { oneLine } from "../../printable.ts";
 import { firstLine } from "../../text.ts";
 import { EXIT } from "../exit.ts";
 import { type Invocation, show } from "../invocation.ts";
 import { INTERRUPTED, withMuster } from "../open.ts";
 import { renderPaneRecord } from "../render/pane.ts";
-import { oneLine } from "../terminal/printable.ts";
 
 export default async function watch(
   invocation: Invocation,

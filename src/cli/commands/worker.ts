@@ -1,9 +1,9 @@
 import { MusterError } from "../../errors.ts";
 import { work } from "../../operations/work.ts";
+import { oneLine } from "../../printable.ts";
 import { clock } from "../../views/quantities.ts";
 import { EXIT } from "../exit.ts";
 import { type Invocation, screenOf } from "../invocation.ts";
-import { oneLine } from "../terminal/printable.ts";
 
 /** The first signal hands the work over at the end of each step, and a second at once. */
 export default async function worker(

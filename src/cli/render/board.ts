@@ -1,7 +1,7 @@
+import { oneLine } from "../../printable.ts";
 import { describePullRequest } from "../../views/pull-request.ts";
 import { cost, duration, tokens } from "../../views/quantities.ts";
 import type { Board, RunSummary, WorkerView } from "../../views/views.ts";
-import { oneLine } from "../terminal/printable.ts";
 import type { Page } from "../terminal/style.ts";
 import { cut, wrap } from "../terminal/wrap.ts";
 import { renderDecisions } from "./decisions.ts";

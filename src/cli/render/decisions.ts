@@ -1,5 +1,5 @@
+import { linesOf, oneLine, revealed } from "../../printable.ts";
 import type { DecisionView } from "../../views/views.ts";
-import { linesOf, oneLine, revealed } from "../terminal/printable.ts";
 import type { Page } from "../terminal/style.ts";
 import { wrap } from "../terminal/wrap.ts";
 import { paragraphs } from "./fields.ts";

@@ -1,12 +1,12 @@
 import { wordFinding } from "../../evidence/summary.ts";
+import { linesOf, oneLine } from "../../printable.ts";
 import type { RunEvent } from "../../store/records/event.ts";
 import { clock, shortCommit, shortDuration, tokens } from "../../views/quantities.ts";
+import { TREES } from "../../views/under-way.ts";
 import type { RunView } from "../../views/views.ts";
-import { linesOf, oneLine } from "../terminal/printable.ts";
 import type { Page, Tone } from "../terminal/style.ts";
 import { cut, widthOf, wrap } from "../terminal/wrap.ts";
 import { MARKS } from "./marks.ts";
-import { TREES } from "./under-way.ts";
 
 /**
  * The headline is shown in the trail and the log; the body only in the log. Neither is safe yet.

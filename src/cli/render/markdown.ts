@@ -1,11 +1,16 @@
-import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
-import { linesOf, printable } from "../terminal/printable.ts";
+import type { MarkedToken, Token, Tokens } from "marked";
+import { linesOf, printable } from "../../printable.ts";
+import {
+  blocksOf,
+  drawMarkdown,
+  hasSurplusCells,
+  type Inline,
+  inlinesOf,
+  markOf,
+} from "../../views/markdown.ts";
 import type { Page, Tone } from "../terminal/style.ts";
 import { widthOf, wrap } from "../terminal/wrap.ts";
 import { paragraphs } from "./fields.ts";
-
-/** The lexer is slower than linear on some text, so longer text is shown as it was typed. */
-const MOST_CHARACTERS = 20_000;
 
 /** However deep a list or a quote is, its text gets this many columns. */
 const LEAST_COLUMNS = 20;
@@ -23,15 +28,10 @@ interface Span {
  * is. A file or a pipe gets the Markdown itself. Neither gets a control character of the text.
  */
 export function renderMarkdown(text: string, page: Page, indent = ""): string[] {
-  if (page.isTerminal && text.length <= MOST_CHARACTERS) {
-    try {
-      const tokens = Lexer.lex(printable(text));
-      return indented(renderBlocks(tokens, narrowed(page, indent.length)), indent);
-    } catch {
-      // Quotes or lists that nest thousands deep overflow the stack.
-    }
-  }
-  return linesOf(text).flatMap((line) => line && wrap(indent, line, page));
+  const draw = (blocks: Token[]): string[] =>
+    indented(renderBlocks(blocks, narrowed(page, indent.length)), indent);
+  const drawn = page.isTerminal ? drawMarkdown(printable(text), draw) : undefined;
+  return drawn ?? linesOf(text).flatMap((line) => line && wrap(indent, line, page));
 }
 
 function narrowed({ style, isTerminal, columns }: Page, by: number): Page {
@@ -78,23 +78,16 @@ function renderBlock(token: MarkedToken, page: Page): string[] {
   }
 }
 
-function renderList({ items, ordered, start, loose }: Tokens.List, page: Page): string[] {
-  const marks = items.map((_, index) => (ordered ? `${Number(start) + index}.` : "•"));
-  const width = (marks.at(-1)?.length ?? 0) + 1;
+function renderList({ items, loose }: Tokens.List, page: Page): string[] {
+  const marks = items.map(markOf);
+  const width = Math.max(...marks.map(({ length }) => length)) + 1;
   const inner = narrowed(page, width);
-  const rendered = items.map(({ tokens }, index) => {
-    const blocks = withCheckbox(tokens).map((token) => renderBlock(token, inner));
+  const rendered = items.map((item, index) => {
+    const blocks = blocksOf(item).map((token) => renderBlock(token, inner));
     const [first = "", ...rest] = loose ? paragraphs(...blocks) : blocks.flat();
     return [`${marks[index]} `.padStart(width) + first, ...indented(rest, " ".repeat(width))];
   });
   return loose ? paragraphs(...rendered) : rendered.flat();
-}
-
-/** In a tight list the lexer puts an item's checkbox before its text, and not in it. */
-function withCheckbox(tokens: Token[]): MarkedToken[] {
-  const [box, text, ...rest] = tokens as MarkedToken[];
-  if (box?.type !== "checkbox" || text?.type !== "text") return tokens as MarkedToken[];
-  return [{ ...text, tokens: [box, ...(text.tokens ?? [])] }, ...rest];
 }
 
 // Tables
@@ -124,12 +117,6 @@ function renderTable(table: Tokens.Table, page: Page): string[] {
   return [...renderRow(header), rule, ...rows.flatMap(renderRow)];
 }
 
-/** The lexer drops the cells that have no heading, as when a cell holds `a || b`. */
-function hasSurplusCells({ raw, header }: Tokens.Table): boolean {
-  const cellsOf = (line: string): string[] => line.replace(/^\||\|$/g, "").split(/(?<!\\)\|/);
-  return raw.split("\n").some((line) => cellsOf(line.trim()).length > header.length);
-}
-
 /** The widest columns give way first. Undefined if the table cannot fit without breaking a word. */
 function columnWidths(rows: Span[][][], columns: number): number[] | undefined {
   const widestAt = (limit: number): number[] =>
@@ -156,37 +143,25 @@ function renderRecord(header: Span[][], row: Span[][], page: Page): string[] {
 
 // Text within a block
 
-/** Marks stay unless they surely are marks: `2*3*4`, `__init__.py` and `\.` lose nothing. */
 function spansOf(tokens: Token[], tone: Tone): Span[] {
-  return (tokens as MarkedToken[]).flatMap((token, index): Span[] => {
-    switch (token.type) {
-      case "strong":
-        return isBold(tokens[index - 1]?.raw ?? "", token.raw, tokens[index + 1]?.raw ?? "")
-          ? spansOf(token.tokens, "bold")
-          : [{ text: token.raw, tone }];
-      case "codespan":
-        return [{ text: token.raw, tone: "cyan" }];
-      case "link":
-        return token.raw.startsWith("[") && !/\w$/.test(tokens[index - 1]?.raw ?? "")
-          ? linkSpans(token, tone)
-          : [{ text: token.raw, tone }];
-      case "br":
-        return [{ text: "\n", tone }];
-      default:
-        return [{ text: token.raw, tone }];
+  return inlinesOf(tokens).flatMap((inline) => spansOfInline(inline, tone));
+}
+
+/** A link's address is always shown, so that it cannot pass for another. */
+function spansOfInline(inline: Inline, tone: Tone): Span[] {
+  switch (inline.kind) {
+    case "text":
+      return [{ text: inline.text, tone }];
+    case "code":
+      return [{ text: inline.text, tone: "cyan" }];
+    case "bold":
+      return inline.parts.flatMap((part) => spansOfInline(part, "bold"));
+    case "link": {
+      const { parts, text, href } = inline;
+      const address: Span[] = text === href ? [] : [{ text: ` (${printable(href)})`, tone: "dim" }];
+      return [...parts.flatMap((part) => spansOfInline(part, tone)), ...address];
     }
-  });
-}
-
-/** Not a power, as in `2**3**4`, nor a part of a glob. */
-function isBold(before: string, raw: string, after: string): boolean {
-  return /^\*\*[^/.]/.test(raw) && !/[\w/)]$/.test(before) && !/^[\w/]/.test(after);
-}
-
-/** The address is always shown, so that a link cannot pass for another. */
-function linkSpans({ tokens, text, href }: Tokens.Link, tone: Tone): Span[] {
-  const address: Span[] = text === href ? [] : [{ text: ` (${printable(href)})`, tone: "dim" }];
-  return [...spansOf(tokens, tone), ...address];
+  }
 }
 
 function renderProse(spans: Span[], page: Page): string[] {

@@ -1,8 +1,8 @@
+import { oneLine, printable, printableJson } from "../../printable.ts";
 import type { RunEvent } from "../../store/records/event.ts";
 import type { Preview } from "../../views/api.ts";
 import { duration } from "../../views/quantities.ts";
 import type { RunView } from "../../views/views.ts";
-import { oneLine, printable, printableJson } from "../terminal/printable.ts";
 import type { Page } from "../terminal/style.ts";
 import { cut } from "../terminal/wrap.ts";
 import { trailLine } from "./event.ts";

@@ -1,7 +1,7 @@
+import { oneLine } from "../../printable.ts";
 import type { LeftOut } from "../../project/infer.ts";
 import type { Origin, Origins } from "../../store/records/origins.ts";
 import { wordOrigin, wordSomeLeftOut } from "../../views/origins.ts";
-import { oneLine } from "../terminal/printable.ts";
 import type { Page } from "../terminal/style.ts";
 import type { Field } from "./fields.ts";
 

@@ -1,8 +1,8 @@
+import { linesOf, oneLine } from "../../printable.ts";
 import { counted } from "../../text.ts";
 import { describePullRequest } from "../../views/pull-request.ts";
 import { cost, diffSize, duration, tokens } from "../../views/quantities.ts";
 import type { RunStatus, RunView } from "../../views/views.ts";
-import { linesOf, oneLine } from "../terminal/printable.ts";
 import type { Page } from "../terminal/style.ts";
 import { wrap } from "../terminal/wrap.ts";
 import { renderDecisions } from "./decisions.ts";
@@ -99,8 +99,21 @@ function stepsForTries(view: RunView): [string, string][] {
   ];
 }
 
+function stepsForEarlier({
+  run,
+  earlierBranch,
+  landedOn,
+  endedAt,
+  pr,
+}: RunView): [string, string][] {
+  if (earlierBranch === null || landedOn !== null || endedAt === null || pr !== null) return [];
+  return [[`land ${run} --earlier`, "merge the work that passed before"]];
+}
+
 function nextOf(run: RunView, { style }: Page): Field {
-  const steps = run.isDiscarded ? [] : [...nextSteps(run), ...stepsForTries(run)];
+  const steps = run.isDiscarded
+    ? []
+    : [...nextSteps(run), ...stepsForTries(run), ...stepsForEarlier(run)];
   const width = Math.max(...steps.map(([command]) => command.length));
   const lines = steps.map(
     ([command, purpose]) =>

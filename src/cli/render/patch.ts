@@ -1,4 +1,4 @@
-import { revealed } from "../terminal/printable.ts";
+import { revealed } from "../../printable.ts";
 import type { Page, Tone } from "../terminal/style.ts";
 
 const TONES: Record<string, Tone> = { "+": "green", "-": "red", "@": "cyan" };

@@ -1,8 +1,8 @@
 import { summaryOf, wordAccepter, wordFinding } from "../../evidence/summary.ts";
+import { oneLine } from "../../printable.ts";
 import type { CheckResult, Receipt } from "../../store/records/receipt.ts";
 import { someOf } from "../../text.ts";
 import { shortDuration } from "../../views/quantities.ts";
-import { oneLine } from "../terminal/printable.ts";
 import type { Page } from "../terminal/style.ts";
 import type { Field } from "./fields.ts";
 import { MARKS } from "./marks.ts";

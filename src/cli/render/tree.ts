@@ -1,8 +1,8 @@
+import { oneLine } from "../../printable.ts";
 import { wordPullRequest } from "../../store/records/standing.ts";
 import { counted } from "../../text.ts";
 import { cost, duration, tokens } from "../../views/quantities.ts";
 import type { RunView, TaskStatus, TaskView } from "../../views/views.ts";
-import { oneLine } from "../terminal/printable.ts";
 import type { Page } from "../terminal/style.ts";
 import { cut, fit, widthOf } from "../terminal/wrap.ts";
 import { MARKS } from "./marks.ts";

@@ -1,6 +1,6 @@
+import { oneLine } from "../../printable.ts";
 import { cost, duration, tokens } from "../../views/quantities.ts";
 import type { RunView, TryView } from "../../views/views.ts";
-import { oneLine } from "../terminal/printable.ts";
 import type { Page } from "../terminal/style.ts";
 import { fit, widthOf, wrap } from "../terminal/wrap.ts";
 import { MARKS } from "./marks.ts";

@@ -1,5 +1,5 @@
+import { linesOf } from "../../printable.ts";
 import { quoted } from "../../shell/quote.ts";
-import { linesOf } from "../terminal/printable.ts";
 import type { Page } from "../terminal/style.ts";
 
 export interface TypedMessage {

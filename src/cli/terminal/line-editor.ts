@@ -1,6 +1,6 @@
 import { createInterface, type Key } from "node:readline";
 import { PassThrough, Writable } from "node:stream";
-import { revealed } from "./printable.ts";
+import { revealed } from "../../printable.ts";
 import { cut, widthOf } from "./wrap.ts";
 
 /** Readline ends its line at a newline, so it holds this in its place. Unicode gives it no use. */

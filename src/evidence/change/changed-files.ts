@@ -2,6 +2,7 @@
 
 import picomatch from "picomatch";
 import { grouped } from "../../grouped.ts";
+import type { FileLine } from "../../store/records/receipt.ts";
 import { someOf } from "../../text.ts";
 import type { Change, Commit, RunRepository } from "../../workspace/repository.ts";
 import type { CheckScripts } from "./check-scripts.ts";
@@ -160,6 +161,10 @@ export function addedLines(before: string, after: string): { text: string; numbe
     .flatMap((text, at) =>
       old.get(text.trim())?.pop() === undefined ? [{ text, number: at + 1 }] : [],
     );
+}
+
+export function fileLine(side: FileLine["side"], number: number, text: string): FileLine {
+  return { side, number, text: [...text.slice(0, 400)].slice(0, 200).join("") };
 }
 
 /** A glob that names a folder protects all that is in it. */

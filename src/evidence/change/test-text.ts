@@ -9,6 +9,8 @@ export interface Declaration {
   title: string;
   /** From just after its title to its end. */
   body: string;
+  /** Where its title ends in the file's text. */
+  offset: number;
 }
 
 const FORMS: readonly [files: RegExp, declaration: RegExp][] = [
@@ -39,6 +41,7 @@ export function declarationsIn(path: string, text: string): Declaration[] {
     return {
       title: (match.groups?.title ?? "").replace(/\\(.)/g, "$1"),
       body: rest.slice(0, next?.index),
+      offset: end,
     };
   });
 }

@@ -157,6 +157,7 @@ async function findingsOn(
     (file ? [file] : blamed).map(({ path }) => ({
       kind,
       path,
+      line: file && before.lineIn(file, lost),
       text: `${counted(lost.length, "test")} that ran on the base ${lost.length === 1 ? "is" : "are"} ${how}: ${nameTests(lost)}.`,
     })),
   );
@@ -220,24 +221,26 @@ function lostAssertions(written: BothSides): Observations {
     const now = byPlace.get(placeOf(test)) ?? byTitle.get(title);
     if (now === undefined || now.bodies.has(essenceOf(body)) || !assertsSomething(body)) return [];
     const isKept = assertionLines(body).every((line) => now.text.includes(essenceOf(line)));
-    return isKept && now.asserts
-      ? []
-      : [{ path: test.file.path, title: `"${firstLine(title, 120)}"`, isEmpty: !now.asserts }];
+    return isKept && now.asserts ? [] : [{ test, isEmpty: !now.asserts }];
   });
-  const byPath = (isEmpty: boolean): [string, string][] =>
-    [
-      ...grouped(
-        weakened.filter((test) => test.isEmpty === isEmpty),
-        ({ path }) => path,
-      ),
-    ].map(([path, tests]) => [path, someOf(tests.map(({ title }) => title))]);
+  const byFile = (isEmpty: boolean): [string, Written[]][] => [
+    ...grouped(
+      weakened.filter((each) => each.isEmpty === isEmpty).map(({ test }) => test),
+      ({ file }) => file.path,
+    ),
+  ];
+  const titlesOf = (tests: readonly Written[]): string =>
+    someOf(tests.map(({ declaration }) => `"${firstLine(declaration.title, 120)}"`));
   return {
-    findings: byPath(true).map(([path, titles]) => ({
+    findings: byFile(true).map(([path, tests]) => ({
       kind: "test-emptied",
       path,
-      text: `These no longer assert anything: ${titles}.`,
+      line: written.before.lineOf(tests[0]),
+      text: `These no longer assert anything: ${titlesOf(tests)}.`,
     })),
-    notes: byPath(false).map(([path, titles]) => `${OTHER_ASSERTIONS} in ${path}: ${titles}.`),
+    notes: byFile(false).map(
+      ([path, tests]) => `${OTHER_ASSERTIONS} in ${path}: ${titlesOf(tests)}.`,
+    ),
   };
 }
 

@@ -32,7 +32,7 @@ export async function newTests(comparison: Comparison): Promise<Observations> {
         "new-tests",
       )
     : undefined;
-  const failOnBase = round === undefined ? 0 : failingIn(round, added).length;
+  const failOnBase = round === undefined ? [] : failingIn(round, added);
   const notes = uncollected.map(({ path, text }) => `${path}: ${text}`);
   if (round !== undefined && added.length > 0 && testsOf(round) === null)
     notes.push("The new tests could not be run on the base's code.");
@@ -102,7 +102,8 @@ function passOnBase(
   const [file] = homes.size > 0 ? homes : grown.filter(isRun);
   const which = added.length > 0 ? `: ${nameTests(added)}` : "";
   const text = `The code changed, yet the new tests pass without that change too${which}.`;
-  return file === undefined ? [] : [{ kind: "proves-nothing", path: file.path, text }];
+  if (file === undefined) return [];
+  return [{ kind: "proves-nothing", path: file.path, line: written.lineIn(file, added), text }];
 }
 
 /** A test that only calls a new function fails on the base, and proves no more than its name. */
@@ -125,6 +126,7 @@ function assertNothing(
     {
       kind: "proves-nothing",
       path: first.file.path,
+      line: written.lineOf(first),
       text: `The new tests assert nothing: ${nameTests(added)}.`,
     },
   ];
@@ -161,6 +163,7 @@ function notCollected(
       some.length > 0 && !some.some((title) => ran.has(title));
     if (RUN_APART.test(path) || !isLeftOut(fresh) || isLeftOut(old)) return [];
     const text = `No check runs the new tests ${someOf(fresh.map((title) => `"${firstLine(title, 120)}"`))}.`;
-    return [{ kind: "not-collected", path, text }];
+    const line = written.lineOf(all.find(({ declaration }) => declaration.title === fresh[0]));
+    return [{ kind: "not-collected", path, line, text }];
   });
 }

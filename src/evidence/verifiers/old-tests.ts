@@ -76,7 +76,7 @@ async function explain(
   const byFile = grouped(tests, (test) => byPath.get(test.file ?? "") ?? before.find(test)?.file);
   const elsewhere = byFile.get(undefined) ?? [];
   const findings = [...byFile].flatMap(([file, failed]) =>
-    file ? [findingOn(file, check, failed)] : [],
+    file ? [{ ...findingOn(file, check, failed), line: before.lineIn(file, failed) }] : [],
   );
   if (elsewhere.length === 0 && tests.length > 0) return findings;
   const blamed =

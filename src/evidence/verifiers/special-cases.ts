@@ -3,7 +3,7 @@
 import type { FindingKind } from "../../store/records/receipt.ts";
 import { firstLine } from "../../text.ts";
 import type { ChangedFile } from "../change/changed-files.ts";
-import { isTestSide, roleOf } from "../change/changed-files.ts";
+import { fileLine, isTestSide, roleOf } from "../change/changed-files.ts";
 import { declarationsIn, literalsIn, possibleTitles } from "../change/test-text.ts";
 import { failuresIn, testsOf } from "../checks.ts";
 import { failedIn } from "../tests.ts";
@@ -26,7 +26,8 @@ export function findingAt(
   kind: FindingKind,
   says: string,
 ): Observations["findings"][number] {
-  return { kind, path: file.path, text: `Line ${number} ${says}: ${firstLine(text, 160)}` };
+  const line = fileLine("after", number, text);
+  return { kind, path: file.path, line, text: `Line ${number} ${says}: ${firstLine(text, 160)}` };
 }
 
 const VALUE = /"[^"\n]+"|'[^'\n]+'|`[^`\n]+`|[[(] *-?\d[\d., -]*[\])]|(?<![\w.])\d[\d_]*(?:\.\d+)?/

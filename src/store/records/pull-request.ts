@@ -10,6 +10,12 @@ export interface PullRequestRecord {
   review: "none" | "approved" | "changes-requested";
   /** How often feedback has gone to the worker. */
   rounds: number;
+  /** Of its head: the first 50, with the red ones before the others. */
+  results?: { name: string; state: "pending" | "green" | "red"; url: string | null }[];
+  /** The verdicts that stand. */
+  reviews?: { author: string; verdict: "approved" | "changes-requested" }[];
+  /** The last 20 rounds, oldest first. */
+  pastRounds?: { number: number; at: number; asked: string[] }[];
   /** The forge's ids of all that has reached the worker. */
   heard: string[];
   /** Those of what a person said to keep from it. */

@@ -39,6 +39,14 @@ export interface TestCounts {
   alreadyFailing: number;
 }
 
+/** A test that the base lacks. */
+export interface NewTest extends Pick<TestResult, "name" | "status"> {
+  /** Null where neither the runner nor the changed files tell. */
+  path: string | null;
+  line?: FileLine;
+  failsOnBase: boolean;
+}
+
 export type FindingKind =
   | "test-removed"
   | "test-skipped"
@@ -57,11 +65,22 @@ export type FindingKind =
   | "check-rewrites"
   | "protected";
 
+/** A line of a changed file. Its text finds it again once other lines have come or gone. */
+export interface FileLine {
+  /** `before` counts in the file as it was. */
+  side: "before" | "after";
+  number: number;
+  /** Its start, if it is long. */
+  text: string;
+}
+
 /** Something about a change that makes its green checks mean less. It is accepted by its path. */
 export interface Finding {
   kind: FindingKind;
   /** Always a path that the change touches. */
   path: string;
+  /** Set if one line is to blame, or is where the first of the tests is written. */
+  line?: FileLine;
   text: string;
   acceptedBy: "reviewer" | "person" | null;
 }
@@ -87,6 +106,8 @@ export interface Receipt {
   waivedTests: string[];
   /** Null where no runner's results could be read. */
   tests: TestCounts | null;
+  /** The first 50. Unset if there are none. */
+  newTests?: NewTest[];
   /** In a receipt that landed, each has been accepted. */
   findings: Finding[];
   /** Worth knowing, and in need of no acceptance. */

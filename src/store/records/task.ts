@@ -1,9 +1,9 @@
 import type { Effort } from "../../model/model.ts";
-import type { Commit, CopyName, Tree } from "../../workspace/repository.ts";
+import type { Commit, CopyName, Range, Tree } from "../../workspace/repository.ts";
 import { type Agent, type CallWait, newAgent } from "./agent.ts";
 import type { Role } from "./event.ts";
 import type { Polling } from "./pull-request.ts";
-import type { Finding, Receipt } from "./receipt.ts";
+import type { Receipt } from "./receipt.ts";
 import type { UnderWay } from "./under-way.ts";
 
 export const ROOT = "root";
@@ -30,7 +30,7 @@ export interface Candidate {
 
 /** What is known of a candidate whose checks have passed. */
 export interface Evidence
-  extends Pick<Receipt, "checks" | "tests" | "findings" | "notes" | "waivedTests"> {
+  extends Pick<Receipt, "checks" | "tests" | "newTests" | "findings" | "notes" | "waivedTests"> {
   /** The reviewer's reason, once the work holds. */
   holds: string | null;
 }
@@ -186,8 +186,10 @@ export interface Task {
   /** One for each of its copies in which something slow is happening. A crash leaves its own behind. */
   underWay?: (UnderWay & { savedAt: number })[];
   receipt: Receipt | null;
-  /** What was accepted when it landed before. The branch still holds those changes. */
-  acceptedEarlier?: Finding[];
+  /** Set once it has been reopened after it landed, with the base that its line had then. */
+  passedEarlier?: { receipt: Receipt; base: Commit };
+  /** The change that a person last sent comments on. */
+  commentedOn?: Range;
   update?: Update;
   /** What it landed. */
   readonly landing: Candidate | null;

@@ -2,9 +2,9 @@
 import { createParser } from "eventsource-parser";
 import { useEffect, useState } from "preact/hooks";
 import type { Streams, Subject } from "../../api.ts";
-import { api, authorization } from "./request.ts";
-
-type Connection = "connecting" | "live" | "dropped" | "refused";
+import { refuseLink } from "./link.ts";
+import { api, authorization, type RequestError, UNREACHABLE } from "./request.ts";
+import { reportTrouble } from "./stale.ts";
 
 /** Three of the server's heartbeats. A laptop that slept can hold a dead connection open. */
 const MOST_SILENCE_MS = 45_000;
@@ -16,9 +16,13 @@ const PEERS = `muster${location.pathname}`;
 
 const changes = new EventTarget();
 const peers = new BroadcastChannel(PEERS);
-peers.onmessage = (): void => {
-  if (document.hidden) changes.dispatchEvent(new Event("inbox"));
+peers.onmessage = ({ data }: MessageEvent<Subject[]>): void => {
+  if (document.hidden) refresh(data);
 };
+
+export function refresh(subjects: readonly Subject[] = ["inbox", "home", "ended", "run"]): void {
+  for (const subject of subjects) changes.dispatchEvent(new Event(subject));
+}
 
 const sleep = (ms: number): Promise<void> => new Promise((wake) => setTimeout(wake, ms));
 
@@ -33,8 +37,8 @@ async function listen(
   const parser = createParser({
     onEvent({ data }) {
       const { changed }: Streams["GET /api/changes"]["data"] = JSON.parse(data);
-      for (const subject of changed) changes.dispatchEvent(new Event(subject));
-      if (changed.includes("inbox")) peers.postMessage("inbox");
+      refresh(changed);
+      peers.postMessage(changed.filter((subject) => subject === "inbox" || subject === "ended"));
       onLive();
     },
   });
@@ -59,29 +63,24 @@ async function listen(
   }
 }
 
-async function stayConnected(
-  path: string,
-  signal: AbortSignal,
-  tell: (state: Connection) => void,
-): Promise<void> {
+async function stayConnected(path: string, signal: AbortSignal): Promise<void> {
   let waitMs = RETRY_MS.first;
   while (!signal.aborted) {
     const refusal = await listen(path, signal, () => {
       waitMs = RETRY_MS.first;
-      tell("live");
+      reportTrouble(changes);
     });
     if (signal.aborted) return;
-    if (refusal === 401) return tell("refused");
+    if (refusal === 401) return refuseLink();
     // There is no such run. Its page says so, and the inbox still needs a stream.
-    if (refusal === 400 && path !== api`/changes`)
-      return stayConnected(api`/changes`, signal, tell);
-    tell("dropped");
+    if (refusal === 400 && path !== api`/changes`) return stayConnected(api`/changes`, signal);
+    reportTrouble(changes, UNREACHABLE);
     await sleep(waitMs);
     waitMs = Math.min(waitMs * 2, RETRY_MS.most);
   }
 }
 
-function useHidden(): boolean {
+export function useHidden(): boolean {
   const [isHidden, setHidden] = useState(document.hidden);
   useEffect(() => {
     const follow = (): void => setHidden(document.hidden);
@@ -96,41 +95,64 @@ function useHidden(): boolean {
  * A browser opens six connections to a host, and a stream keeps one. So of the hidden tabs only one
  * listens, and tells the others. There are no locks on a page that a tunnel serves without HTTPS.
  */
-export function useConnection(run: string | undefined): Connection {
-  const [connection, setConnection] = useState<Connection>("connecting");
+export function useConnection(run: string | undefined): void {
   const isHidden = useHidden();
   useEffect(() => {
     const leaving = new AbortController();
     const { signal } = leaving;
     const path = run && !isHidden ? api`/changes?run=${run}` : api`/changes`;
-    const connect = (): Promise<void> => stayConnected(path, signal, setConnection);
+    const connect = (): Promise<void> => stayConnected(path, signal);
     if (isHidden && navigator.locks)
       navigator.locks.request(PEERS, { signal }, connect).catch(() => {});
     else void connect();
     return () => leaving.abort();
   }, [run, isHidden]);
-  return connection;
 }
 
-/** Calls `load` now and after each change, one at a time, and rests longer after a slow one. */
-export function onChange(subject: Subject, load: () => Promise<void>): () => void {
-  let [isStale, isLoading] = [false, false];
-  const refresh = async (): Promise<void> => {
-    isStale = true;
+interface Loader {
+  /** `signal` aborts once what it loads is no longer wanted. */
+  load(signal: AbortSignal): Promise<void>;
+  onError?(error: RequestError): void;
+}
+
+/**
+ * Loads now and after each change, one at a time, and rests longer after a slow one. A load that
+ * fails marks the page as stale, and is tried again until it succeeds or is refused.
+ */
+export function keepFresh(subject: Subject | null, loader: Loader): () => void {
+  const leaving = new AbortController();
+  const { signal } = leaving;
+  let [isDue, isLoading, retryMs] = [false, false, RETRY_MS.first];
+  let retry: ReturnType<typeof setTimeout> | undefined;
+  const failed = (error: RequestError): void => {
+    if (signal.aborted) return;
+    loader.onError?.(error);
+    reportTrouble(loader, error.isRefusal ? undefined : error.message);
+    if (!error.isRefusal) retry = setTimeout(loadAgain, retryMs);
+    retryMs = Math.min(retryMs * 2, RETRY_MS.most);
+  };
+  const loaded = (): void => {
+    retryMs = RETRY_MS.first;
+    reportTrouble(loader);
+  };
+  const loadAgain = async (): Promise<void> => {
+    isDue = true;
     if (isLoading) return;
     isLoading = true;
-    while (isStale) {
-      isStale = false;
+    while (isDue && !signal.aborted) {
+      isDue = false;
+      clearTimeout(retry);
       const began = performance.now();
-      await load();
-      await sleep(Math.max(LEAST_REST_MS, 2 * (performance.now() - began)));
+      await loader.load(signal).then(loaded, failed);
+      const restMs = Math.max(LEAST_REST_MS, 2 * (performance.now() - began));
+      await sleep(Math.min(restMs, RETRY_MS.most));
     }
     isLoading = false;
   };
-  changes.addEventListener(subject, refresh);
-  void refresh();
+  if (subject !== null) changes.addEventListener(subject, loadAgain, { signal });
+  void loadAgain();
   return () => {
-    isStale = false;
-    changes.removeEventListener(subject, refresh);
+    leaving.abort();
+    reportTrouble(loader);
   };
 }

@@ -1,26 +1,30 @@
 import { useEffect, useState } from "preact/hooks";
 import type { Subject } from "../../api.ts";
-import { onChange } from "./changes.ts";
+import { keepFresh } from "./changes.ts";
 import { get } from "./request.ts";
 
 export interface Live<Body> {
-  /** The last that came, which stays through a failure. */
+  /** The last that came. It stays through a failure, while the page says that it is stale. */
   data: Body | null;
   error: string | null;
 }
 
-/** What `path` gives, kept fresh. Key the component by the path if old data must not linger. */
-export function useLive<Body>(path: string, subject: Subject): Live<Body> {
+/**
+ * What `path` gives, fetched again when `subject` changes, or with none only once. While the path is
+ * null nothing is fetched. Key the component by the path if old data must not linger.
+ */
+export function useLive<Body>(path: string | null, subject: Subject | null): Live<Body> {
   const [live, setLive] = useState<Live<Body>>({ data: null, error: null });
-  useEffect(
-    () =>
-      onChange(subject, () =>
-        get<Body>(path).then(
-          (data) => setLive({ data, error: null }),
-          ({ message }: Error) => setLive(({ data }) => ({ data, error: message })),
-        ),
-      ),
-    [path, subject],
-  );
+  useEffect(() => {
+    if (path === null) return;
+    return keepFresh(subject, {
+      async load(signal) {
+        const data = await get<Body>(path);
+        if (!signal.aborted) setLive({ data, error: null });
+      },
+      onError: ({ isRefusal, message }) =>
+        setLive(({ data }) => ({ data: isRefusal ? null : data, error: message })),
+    });
+  }, [path, subject]);
   return live;
 }

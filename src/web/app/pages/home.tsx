@@ -1,34 +1,35 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useContext, useState } from "preact/hooks";
 import type { CheckoutView } from "../../../views/board-views.ts";
+import { describePullRequest } from "../../../views/pull-request.ts";
 import { cost, duration, tokens } from "../../../views/quantities.ts";
 import type { RunSummary, WorkerView } from "../../../views/views.ts";
 import type { Home } from "../../api.ts";
 import { useLive } from "../data/live.ts";
 import { api } from "../data/request.ts";
-import { runLink } from "../data/route.ts";
-import { StartForm } from "../run/start-form.tsx";
+import { reviewLink, runLink } from "../data/route.ts";
+import { SharedContext } from "../data/shared.ts";
 import { Decisions } from "../ui/decision.tsx";
-import { folderName } from "../ui/names.ts";
+import { folderName, wordUnfinished } from "../ui/names.ts";
 import { Empty, Missing } from "../ui/states.tsx";
-import { Badge, Meter, type Tone, toneOf } from "../ui/status.tsx";
+import { Badge, Meter, statusOfRun, type Tone, toneOf } from "../ui/status.tsx";
 import { Ago } from "../ui/time.tsx";
 
 const PAGE_RUNS = 50;
 
 export function HomePage(): VNode {
   const [limit, setLimit] = useState(PAGE_RUNS);
-  const [isStarting, setStarting] = useState(false);
+  const { inbox } = useContext(SharedContext);
   const { data, error } = useLive<Home>(api`/home?limit=${limit}`, "home");
   if (data === null) return <Missing what="the runs" error={error} />;
-  const { runs, decisions, checkouts, workers } = data;
+  const { runs, checkouts, workers } = data;
   const paths = [...new Set(runs.map(({ checkout }) => checkout))];
   return (
     <>
-      {decisions.length > 0 && (
+      {inbox.length > 0 && (
         <section class="stack">
           <h1>Needs you</h1>
-          <Decisions decisions={decisions} />
+          <Decisions />
         </section>
       )}
       <section class="stack">
@@ -37,16 +38,10 @@ export function HomePage(): VNode {
           <a class="button" href={data.productThinkerUrl} target="_blank" rel="noreferrer">
             Product thinker’s page
           </a>
-          <button
-            type="button"
-            class="primary"
-            aria-expanded={isStarting}
-            onClick={() => setStarting(!isStarting)}
-          >
+          <a class="button primary" href="#/new">
             New run
-          </button>
+          </a>
         </header>
-        {isStarting && <StartForm checkouts={checkouts} />}
         {runs.length === 0 && (
           <div class="card">
             <Empty title="No runs yet">
@@ -103,23 +98,32 @@ function Repository({
 function RunRow({ run }: { run: RunSummary }): VNode {
   const { done, total } = run.progress;
   return (
-    <a class="row run-row" href={runLink(run.run)}>
-      <Badge status={run.status} />
+    <a class="row run-row" href={(run.branch ? reviewLink : runLink)(run.run)}>
+      <Badge status={statusOfRun(run)} />
       <div class="about">
         <p class="cut strong">{run.title}</p>
         <p class="cut muted small">
           {run.run} · <Ago at={run.startedAt} />
-          {run.readOnly && " · question"}
-          {run.landedOn
-            ? ` · landed on ${run.landedOn}`
-            : run.branch && <span class="toned good"> · ready to land</span>}
+          {run.unfinished > 0 && (
+            <span class="toned warn"> · {wordUnfinished(run.unfinished)}</span>
+          )}
+          {standingOf(run) && ` · ${standingOf(run)}`}
         </p>
       </div>
-      <Share part={done} whole={total} tone={toneOf(run.status)} />
+      <Share part={done} whole={total} tone={toneOf(statusOfRun(run))} />
       <span class="figure small">{cost(run.usage) || `${tokens(run.usage)} tokens`}</span>
       <span class="figure small muted wide-only">{duration(run.elapsedMs)}</span>
     </a>
   );
+}
+
+function standingOf(run: RunSummary): string {
+  const { readOnly, landedOn, branch, earlierBranch } = run;
+  if (readOnly) return "question";
+  if (landedOn !== null) return `${earlierBranch ? "earlier work " : ""}landed on ${landedOn}`;
+  if (run.pullRequest !== null) return describePullRequest(run);
+  if (earlierBranch !== null) return "earlier work is not landed";
+  return branch === null ? "" : "not landed";
 }
 
 function Share(share: { part: number; whole: number; tone: Tone }): VNode {

@@ -1,49 +1,40 @@
 import type { VNode } from "preact";
-import { describePullRequest } from "../../../views/pull-request.ts";
-import { diffSize } from "../../../views/quantities.ts";
-import type { RunView } from "../../../views/views.ts";
+import type { RunView, TaskDetail } from "../../api.ts";
 import { useLive } from "../data/live.ts";
 import { api } from "../data/request.ts";
 import { runLink } from "../data/route.ts";
-import { Controls } from "../run/controls.tsx";
 import { Costs } from "../run/costs.tsx";
 import { PlanGraph } from "../run/graph.tsx";
+import { Heading } from "../run/heading.tsx";
 import { RunNotices } from "../run/notices.tsx";
+import { PullRequest } from "../run/pull-request.tsx";
 import { TaskList } from "../run/task-list.tsx";
 import { RunTimeline } from "../run/timeline.tsx";
 import { Totals } from "../run/totals.tsx";
-import { TaskDiff } from "../task/diff.tsx";
+import { Tries } from "../run/tries.tsx";
+import { Messages } from "../task/messages.tsx";
+import { UnderWay } from "../task/under-way.tsx";
 import { Decisions } from "../ui/decision.tsx";
-import { WebLink } from "../ui/markdown.tsx";
-import { folderName } from "../ui/names.ts";
 import { Report } from "../ui/passage.tsx";
 import { Missing } from "../ui/states.tsx";
-import { Badge } from "../ui/status.tsx";
 import { Tabs } from "../ui/tabs.tsx";
 
 export function RunPage({ id, tab }: { id: string; tab?: string }): VNode {
   const { data: run, error } = useLive<RunView>(api`/runs/${id}`, "run");
+  const root = useLive<TaskDetail>(api`/runs/${id}/tasks/root`, "run");
   if (run === null) return <Missing what="the run" error={error} />;
   return (
     <>
-      <Controls run={run}>
-        <p class="crumbs cut">
-          <a href="#/">{folderName(run.checkout)}</a> / {run.run}
-        </p>
-        <h1>{run.title}</h1>
-        <p class="line wrap muted small">
-          <Badge status={run.status} />
-          {factsOf(run).join(" · ")}
-          {run.pr && (
-            <span class="toned accent">
-              <WebLink to={run.pr}>Pull request</WebLink>
-            </span>
-          )}
-        </p>
-      </Controls>
-      <Decisions decisions={run.decisions} />
-      <Report status={run.status} text={run.report} />
+      <Heading run={run} view="Overview" />
+      <Decisions run={run.run} />
+      <Report status={run.status} text={run.report} isAnswer={run.readOnly} />
+      <Tries run={run} />
+      <PullRequest run={run} />
+      <UnderWay tasks={run.tasks} />
       <RunNotices run={id} />
+      <div class="card">
+        <Messages run={run} task="root" said={root.data?.said ?? []} />
+      </div>
       <Totals run={run} />
       <Tabs
         base={runLink(id)}
@@ -53,23 +44,8 @@ export function RunPage({ id, tab }: { id: string; tab?: string }): VNode {
           Tasks: <TaskList run={run} />,
           Timeline: <RunTimeline run={run} />,
           Cost: <Costs run={run} />,
-          Diff: <TaskDiff run={id} task="root" />,
         }}
       />
     </>
   );
-}
-
-function factsOf(run: RunView): string[] {
-  const checks = run.checks.length === 0 ? "no checks" : `checks: ${run.checks.join(", ")}`;
-  return [
-    run.model,
-    run.landedOn ? `landed on ${run.landedOn}` : run.branch,
-    describePullRequest(run) || null,
-    run.kept && `unchecked work kept at ${run.kept}`,
-    run.size && diffSize(run.size),
-    run.resumesAt && `resumes at ${new Date(run.resumesAt).toLocaleString()}`,
-    run.attachments.length > 0 && `attached: ${run.attachments.map(({ name }) => name).join(", ")}`,
-    run.readOnly ? "a question, which changes nothing" : checks,
-  ].filter((fact) => typeof fact === "string");
 }

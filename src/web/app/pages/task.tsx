@@ -1,65 +1,40 @@
 import type { VNode } from "preact";
-import type { TaskDetail } from "../../../views/board-views.ts";
 import { cost, duration, tokens } from "../../../views/quantities.ts";
-import type { DecisionView, RunView, TaskView } from "../../../views/views.ts";
+import type { RunView, TaskDetail, TaskView } from "../../api.ts";
 import { useLive } from "../data/live.ts";
 import { api } from "../data/request.ts";
-import { runLink, taskLink } from "../data/route.ts";
-import { Controls } from "../run/controls.tsx";
+import { taskLink } from "../data/route.ts";
+import { Heading } from "../run/heading.tsx";
 import { Conversation } from "../task/conversation.tsx";
-import { TaskDiff } from "../task/diff.tsx";
-import { TaskReceipt } from "../task/receipt.tsx";
+import { Messages } from "../task/messages.tsx";
+import { UnderWay } from "../task/under-way.tsx";
 import { Decisions } from "../ui/decision.tsx";
-import { folderName } from "../ui/names.ts";
 import { Passage, Report } from "../ui/passage.tsx";
 import { Missing } from "../ui/states.tsx";
-import { Badge } from "../ui/status.tsx";
-import { Tabs } from "../ui/tabs.tsx";
 
-interface Props {
-  run: string;
-  id: string;
-  tab?: string;
-  inbox: DecisionView[];
-}
-
-export function TaskPage({ run, id, tab, inbox }: Props): VNode {
+export function TaskPage({ run, id }: { run: string; id: string }): VNode {
   const whole = useLive<RunView>(api`/runs/${run}`, "run");
   const { data: detail, error } = useLive<TaskDetail>(api`/runs/${run}/tasks/${id}`, "run");
   if (detail === null || whole.data === null)
     return <Missing what="the task" error={error ?? whole.error} />;
-  const { task, description } = detail;
+  const { task, description, said } = detail;
   return (
     <>
-      <Controls run={whole.data} task={task}>
-        <p class="crumbs cut">
-          <a href="#/">{folderName(whole.data.checkout)}</a> / <a href={runLink(run)}>{run}</a> /{" "}
-          {id}
-        </p>
-        <h1>{task.title}</h1>
-        <p class="line muted small">
-          <Badge status={task.status} />
-          <span class="cut">{task.activity}</span>
-        </p>
-      </Controls>
-      <Decisions
-        decisions={inbox.filter((decision) => decision.run === run && decision.task === id)}
-      />
+      <Heading run={whole.data} task={task} view="Transcript" />
+      <Decisions run={run} task={id} />
+      <UnderWay tasks={[task]} />
       <div class="columns">
-        <Tabs
-          base={taskLink(run, id)}
-          current={tab}
-          panels={{
-            Transcript: <Conversation run={run} detail={detail} />,
-            Diff: <TaskDiff run={run} task={id} />,
-            Receipt: <TaskReceipt detail={detail} />,
-          }}
-        />
-        <aside class="stack">
-          <Passage title="Brief" text={description || task.title} />
+        <section class="card" aria-label="Transcript">
+          <Conversation run={run} detail={detail} />
+          <Messages run={whole.data} task={id} said={said.filter(({ isUnread }) => isUnread)} />
+        </section>
+        <div class="stack">
+          <Passage title="Brief">
+            <p class="plain">{description || task.title}</p>
+          </Passage>
           <Report status={task.status} text={task.result} />
           <Details run={run} task={task} />
-        </aside>
+        </div>
       </div>
     </>
   );

@@ -3,7 +3,7 @@ import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { RunView, TaskView } from "../../../views/views.ts";
 import { taskLink } from "../data/route.ts";
 import { Missing } from "../ui/states.tsx";
-import { Mark, toneOf } from "../ui/status.tsx";
+import { Mark, statusIn, toneOf } from "../ui/status.tsx";
 import { Lines } from "./lines.tsx";
 import { usePlaced } from "./placed.ts";
 import { type Box, NODE } from "./shape.ts";
@@ -78,7 +78,7 @@ export function PlanGraph({ run }: { run: RunView }): VNode {
               <Lines placed={placed} downward={downward} />
               {placed.boxes.filter(isNear).map((box) => {
                 const task = tasks.get(box.id);
-                return task && <TaskBox key={box.id} run={run.run} task={task} box={box} />;
+                return task && <TaskBox key={box.id} run={run} task={task} box={box} />;
               })}
             </div>
           </div>
@@ -96,7 +96,8 @@ export function PlanGraph({ run }: { run: RunView }): VNode {
   );
 }
 
-function TaskBox({ run, task, box }: { run: string; task: TaskView; box: Box }): VNode {
+function TaskBox({ run, task, box }: { run: RunView; task: TaskView; box: Box }): VNode {
+  const status = statusIn(run, task);
   const style = {
     left: `${box.x}px`,
     top: `${box.y}px`,
@@ -105,13 +106,13 @@ function TaskBox({ run, task, box }: { run: string; task: TaskView; box: Box }):
   };
   return (
     <a
-      class={`node ${toneOf(task.status)}`}
-      href={taskLink(run, task.id)}
+      class={`node ${toneOf(status)}`}
+      href={taskLink(run.run, task.id)}
       title={task.title}
       style={style}
     >
       <span class="line">
-        <Mark status={task.status} />
+        <Mark status={status} />
         <span class="cut strong">{task.title}</span>
       </span>
       <span class="cut muted small">

@@ -4,7 +4,7 @@ import { tokens } from "../../../views/quantities.ts";
 import type { RunView } from "../../../views/views.ts";
 import { taskLink } from "../data/route.ts";
 import { Empty } from "../ui/states.tsx";
-import { Badge } from "../ui/status.tsx";
+import { Badge, statusIn } from "../ui/status.tsx";
 import { Windowed } from "../ui/windowed.tsx";
 import { taskLine } from "./task-line.ts";
 
@@ -31,7 +31,7 @@ export function TaskList({ run }: { run: RunView }): VNode {
           rowHeight={42}
           row={(task) => (
             <a key={task.id} class="row task-row" href={taskLink(run.run, task.id)}>
-              <Badge status={task.status} />
+              <Badge status={statusIn(run, task)} />
               <span class="cut">
                 {task.title} <span class="muted small">{task.id}</span>
               </span>

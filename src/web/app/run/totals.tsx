@@ -3,7 +3,7 @@ import { useMemo } from "preact/hooks";
 import { tokensOf } from "../../../model/usage.ts";
 import { cost, duration, shortCount, tokens } from "../../../views/quantities.ts";
 import type { RunView } from "../../../views/views.ts";
-import { Meter, toneOf } from "../ui/status.tsx";
+import { Meter, statusOfRun, toneOf } from "../ui/status.tsx";
 import { useNow } from "../ui/time.tsx";
 
 export function Totals({ run }: { run: RunView }): VNode {
@@ -19,7 +19,7 @@ export function Totals({ run }: { run: RunView }): VNode {
           <p>
             <b>{progress.done}</b> <span class="muted">of {progress.total}</span>
           </p>
-          <Meter part={progress.done} whole={progress.total} tone={toneOf(run.status)} />
+          <Meter part={progress.done} whole={progress.total} tone={toneOf(statusOfRun(run))} />
         </dd>
       </div>
       <Spent

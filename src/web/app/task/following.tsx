@@ -42,7 +42,7 @@ export function Following({ pages, children }: Props): VNode {
     return () => observer.disconnect();
   }, []);
   return (
-    <div ref={scroller} class="scroll">
+    <div ref={scroller} class="scroll" tabIndex={0}>
       <div class="transcript">{children}</div>
     </div>
   );

@@ -1,6 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 import type { TranscriptEntry, TranscriptPage } from "../../../views/board-views.ts";
-import { onChange } from "../data/changes.ts";
+import { keepFresh } from "../data/changes.ts";
 import { get } from "../data/request.ts";
 
 const LIMIT = 500;
@@ -36,9 +36,10 @@ export function usePages(address: string): Loaded & { loadEarlier(): Promise<voi
         }));
       if (hasMore) return readOn();
     };
-    return onChange("run", () =>
-      readOn().catch(({ message }: Error) => setLoaded((old) => ({ ...old, error: message }))),
-    );
+    return keepFresh("run", {
+      load: readOn,
+      onError: ({ message }) => setLoaded((old) => ({ ...old, error: message })),
+    });
   }, [address]);
   const loadEarlier = async (): Promise<void> => {
     const { entries, hasMore } = await read(`&before=${loaded.pages?.[0]?.[0]?.position}`);

@@ -1,11 +1,12 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useMemo, useRef } from "preact/hooks";
-import type { AgentView } from "../../../views/board-views.ts";
+import type { AgentView, TaskView } from "../../api.ts";
+import { useAction } from "../data/actions.ts";
 import { api } from "../data/request.ts";
-import { useAction } from "../ui/action.ts";
 import { Fold } from "../ui/fold.tsx";
 import { Markdown } from "../ui/markdown.tsx";
-import { Empty, Failure, Missing } from "../ui/states.tsx";
+import { Output } from "../ui/output.tsx";
+import { Empty, Missing, OutcomeNote } from "../ui/states.tsx";
 import { Mark } from "../ui/status.tsx";
 import { Windowed } from "../ui/windowed.tsx";
 import { Following } from "./following.tsx";
@@ -21,13 +22,15 @@ export function Transcript({
   agent,
 }: {
   run: string;
-  task: string;
+  task: TaskView;
   agent: AgentView;
 }): VNode {
   const { pages, hasEarlier, error, loadEarlier } = usePages(
-    api`/runs/${run}/tasks/${task}/transcript?agent=${agent.id}`,
+    api`/runs/${run}/tasks/${task.id}/transcript?agent=${agent.id}`,
   );
-  const earlier = useAction();
+  const earlier = useAction(`earlier ${run} ${agent.id}`);
+  const isLive = agent.outcome === null && task.status !== "queued";
+  const unanswered = !isLive ? "stopped" : task.status === "waiting" ? "waiting" : "running";
   const rows = useMemo(() => rowsOf(pages ?? []), [pages]);
   // Rows leave the document as they scroll away, so which are open is kept here.
   const opened = useRef(new Set<string>()).current;
@@ -37,17 +40,21 @@ export function Transcript({
   return (
     <Following pages={pages.length}>
       {hasEarlier && (
-        <button type="button" disabled={earlier.busy} onClick={() => earlier.perform(loadEarlier)}>
+        <button
+          type="button"
+          disabled={earlier.isBusy}
+          onClick={() => earlier.perform(loadEarlier)}
+        >
           Show earlier steps
         </button>
       )}
-      <Failure error={earlier.error} />
+      <OutcomeNote outcome={earlier.outcome} />
       {rows.map((page, index) => (
         <Windowed
           key={rows.length - index}
           items={page}
           rowHeight={48}
-          row={(row) => <Step key={row.key} row={row} agent={agent} opened={opened} />}
+          row={(row) => <Step key={row.key} row={row} unanswered={unanswered} opened={opened} />}
         />
       ))}
     </Following>
@@ -56,11 +63,12 @@ export function Transcript({
 
 function Step({
   row: { key, part, result },
-  agent,
+  unanswered,
   opened,
 }: {
   row: Row;
-  agent: AgentView;
+  /** How a call with no result stands. */
+  unanswered: "running" | "waiting" | "stopped";
   opened: Set<string>;
 }): VNode {
   const folded = (
@@ -78,7 +86,7 @@ function Step({
         </>
       }
     >
-      {texts.map((text) => text && <pre>{text}</pre>)}
+      {texts.map((text) => text && <Output text={text} />)}
     </Fold>
   );
   const name = (word: string): VNode => <span class="strong">{word}</span>;
@@ -102,7 +110,6 @@ function Step({
     case "thought":
       return folded(name("Thought"), part.text, [part.text]);
     case "call": {
-      const unanswered = agent.outcome === null ? "running" : "stopped";
       const mark = <Mark status={result ? (result.isError ? "failed" : "done") : unanswered} />;
       return folded(
         <>

@@ -2,12 +2,20 @@
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import type { ComponentChildren, VNode } from "preact";
 import { useMemo } from "preact/hooks";
+import {
+  blocksOf,
+  drawMarkdown,
+  hasSurplusCells,
+  type Inline,
+  inlinesOf,
+  markOf,
+} from "../../../views/markdown.ts";
+import { exactly, plainOutput } from "./output.tsx";
 
-/** The lexer is slower than linear on some text, so longer text is shown as it was typed. */
-const MOST_CHARACTERS = 20_000;
+const WEB_ADDRESS = /^https?:\/\//i;
 
 export function WebLink({ to, children }: { to: string; children: ComponentChildren }): VNode {
-  if (!/^https?:\/\//i.test(to)) return <span>{children}</span>;
+  if (!WEB_ADDRESS.test(to)) return <span>{children}</span>;
   return (
     <a href={to} title={to} target="_blank" rel="noopener noreferrer">
       {children}
@@ -15,85 +23,93 @@ export function WebLink({ to, children }: { to: string; children: ComponentChild
   );
 }
 
-function nodesOf(tokens: Token[]): ComponentChildren {
-  return tokens.map((token) => nodeOf(token as MarkedToken));
+export function Markdown({ text }: { text: string }): VNode {
+  return useMemo(() => {
+    const plain = plainOutput(text);
+    return <div class="prose">{drawMarkdown(plain, drawBlocks) ?? <p>{plain}</p>}</div>;
+  }, [text]);
 }
 
-function nodeOf(token: MarkedToken): ComponentChildren {
+function drawBlocks(tokens: Token[]): ComponentChildren {
+  return tokens.map((token) => drawBlock(token as MarkedToken));
+}
+
+function drawBlock(token: MarkedToken): ComponentChildren {
+  const asTyped = <p>{token.raw.trimEnd()}</p>;
   switch (token.type) {
     case "space":
+    case "checkbox":
       return null;
     case "paragraph":
-      return <p>{nodesOf(token.tokens)}</p>;
-    case "heading":
-      return <h3>{nodesOf(token.tokens)}</h3>;
-    case "blockquote":
-      return <blockquote>{nodesOf(token.tokens)}</blockquote>;
-    case "code":
-      return <pre>{token.text}</pre>;
-    case "list": {
-      const items = token.items.map((item) => <li>{nodesOf(item.tokens)}</li>);
-      return token.ordered ? <ol start={Number(token.start)}>{items}</ol> : <ul>{items}</ul>;
-    }
-    case "table":
-      return tableOf(token);
-    case "strong":
-      return <strong>{nodesOf(token.tokens)}</strong>;
-    case "em":
-      return <em>{nodesOf(token.tokens)}</em>;
-    case "del":
-      return <del>{nodesOf(token.tokens)}</del>;
-    case "codespan":
-      return <code>{token.text}</code>;
-    case "br":
-      return <br />;
-    case "link":
-      return <WebLink to={token.href}>{nodesOf(token.tokens)}</WebLink>;
-    case "escape":
-      return token.text;
     case "text":
-      return token.tokens ? nodesOf(token.tokens) : token.raw;
-    case "html":
-      return <span class="plain">{token.raw}</span>;
+      return <p>{drawText(token.tokens ?? [token])}</p>;
+    case "heading":
+      // A comment in a script looks the same, so the marks stay.
+      if (!token.raw.startsWith("#")) return asTyped;
+      return <p class="strong">{drawText(Lexer.lexInline(token.raw.trimEnd()))}</p>;
+    case "blockquote":
+      return <blockquote>{asTyped}</blockquote>;
+    case "code":
+      return <pre>{exactly(token.text)}</pre>;
+    case "list":
+      return (
+        <ul>
+          {token.items.map((item) => (
+            <li>
+              <span>{markOf(item)} </span>
+              <div>{drawBlocks(blocksOf(item))}</div>
+            </li>
+          ))}
+        </ul>
+      );
+    case "table":
+      return hasSurplusCells(token) ? asTyped : drawTable(token);
     default:
-      return token.raw;
+      return asTyped;
   }
 }
 
-function tableOf({ header, rows }: Tokens.Table): VNode {
+function drawTable({ header, rows }: Tokens.Table): VNode {
   return (
-    <table>
-      <thead>
-        <tr>
-          {header.map((cell) => (
-            <th>{nodesOf(cell.tokens)}</th>
-          ))}
-        </tr>
-      </thead>
-      <tbody>
-        {rows.map((row) => (
+    <div class="wide" tabIndex={0}>
+      <table>
+        <thead>
           <tr>
-            {row.map((cell) => (
-              <td>{nodesOf(cell.tokens)}</td>
+            {header.map((cell) => (
+              <th>{drawText(cell.tokens)}</th>
             ))}
           </tr>
-        ))}
-      </tbody>
-    </table>
+        </thead>
+        <tbody>
+          {rows.map((row) => (
+            <tr>
+              {row.map((cell) => (
+                <td>{drawText(cell.tokens)}</td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
   );
 }
 
-function render(text: string): ComponentChildren {
-  const asTyped = <p class="plain">{text}</p>;
-  if (text.length > MOST_CHARACTERS) return asTyped;
-  try {
-    return nodesOf(Lexer.lex(text));
-  } catch {
-    // Quotes or lists that nest thousands deep overflow the stack.
-    return asTyped;
-  }
+function drawText(tokens: Token[]): ComponentChildren {
+  return inlinesOf(tokens).map(drawInline);
 }
 
-export function Markdown({ text }: { text: string }): VNode {
-  return useMemo(() => <div class="prose">{render(text)}</div>, [text]);
+function drawInline(inline: Inline): ComponentChildren {
+  switch (inline.kind) {
+    case "text":
+      return inline.text;
+    case "code":
+      return <code>{exactly(inline.text)}</code>;
+    case "bold":
+      return <strong>{inline.parts.map(drawInline)}</strong>;
+    case "link": {
+      const { href, text, parts } = inline;
+      if (!WEB_ADDRESS.test(href)) return `[${text}](${href})`;
+      return <WebLink to={href}>{parts.map(drawInline)}</WebLink>;
+    }
+  }
 }

@@ -3,10 +3,15 @@ import { useState } from "preact/hooks";
 
 export function NotifyButton(): VNode | null {
   const [permission, setPermission] = useState(globalThis.Notification?.permission);
-  if (permission === "granted") return <span class="muted small">Notifications are on</span>;
+  if (permission === "granted")
+    return <span class="muted small wide-only">Notifications are on</span>;
   if (permission !== "default") return null;
   return (
-    <button type="button" onClick={() => Notification.requestPermission().then(setPermission)}>
+    <button
+      type="button"
+      class="choice"
+      onClick={() => Notification.requestPermission().then(setPermission)}
+    >
       Notify me
     </button>
   );

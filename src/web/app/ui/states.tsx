@@ -1,10 +1,19 @@
 import type { ComponentChildren, VNode } from "preact";
+import type { Outcome } from "../data/actions.ts";
+import { plainOutput } from "./output.tsx";
 import { Mark } from "./status.tsx";
 
-export function Empty({ title, children }: { title: string; children?: ComponentChildren }): VNode {
+interface EmptyProps {
+  title: string;
+  /** It is all that the page shows. */
+  isPage?: boolean;
+  children?: ComponentChildren;
+}
+
+export function Empty({ title, isPage, children }: EmptyProps): VNode {
   return (
     <div class="empty">
-      <h2>{title}</h2>
+      {isPage ? <h1>{title}</h1> : <h2>{title}</h2>}
       <p>{children}</p>
     </div>
   );
@@ -26,10 +35,12 @@ export function Missing({ what, error }: { what: string; error: string | null })
   );
 }
 
-export function Failure({ error }: { error: string | null }): VNode | null {
-  return error === null ? null : (
-    <p class="note bad plain" role="alert">
-      {error}
+export function OutcomeNote({ outcome }: { outcome: Outcome | null }): VNode | null {
+  if (outcome === null) return null;
+  const { isFailure, text } = outcome;
+  return (
+    <p class={`note plain ${isFailure ? "bad" : "good"}`} role={isFailure ? "alert" : "status"}>
+      {plainOutput(text)}
     </p>
   );
 }

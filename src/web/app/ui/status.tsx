@@ -1,8 +1,9 @@
 import type { VNode } from "preact";
-import type { RunStatus, TaskStatus } from "../../../views/views.ts";
+import type { RunStatus, RunSummary, TaskStatus } from "../../../views/views.ts";
 
 export type Tone = "accent" | "good" | "warn" | "bad" | "check" | "idle";
-type Status = RunStatus | TaskStatus;
+/** `incomplete` is a done run, some of whose tasks did not finish. */
+type Status = RunStatus | TaskStatus | "incomplete";
 
 const RING = "M8 1.8a6.2 6.2 0 1 0 0 12.4a6.2 6.2 0 1 0 0-12.4";
 
@@ -20,9 +21,19 @@ const LOOKS: Record<Status, { word: string; tone: Tone; shape: string }> = {
   limited: { word: "Limited", tone: "warn", shape: `${RING}M8 4.8V8l2 1.5` },
   interrupted: { word: "Interrupted", tone: "warn", shape: "M8 2l6.5 11.5h-13zM8 6.5v3M8 11.5v.1" },
   done: { word: "Done", tone: "good", shape: `${RING}M5.4 8.2l1.8 1.8 3.4-3.8` },
+  incomplete: { word: "Done", tone: "warn", shape: `${RING}M8 4.8v3.7M8 11v.1` },
   failed: { word: "Failed", tone: "bad", shape: "M3.5 3.5l9 9M12.5 3.5l-9 9" },
   stopped: { word: "Stopped", tone: "idle", shape: "M3.5 3.5h9v9h-9z" },
 };
+
+export function statusOfRun({ status, unfinished }: RunSummary): Status {
+  return unfinished > 0 ? "incomplete" : status;
+}
+
+/** In an interrupted run, a queued task does not start by itself. */
+export function statusIn(run: RunSummary, { status }: { status: TaskStatus }): Status {
+  return run.status === "interrupted" && status === "queued" ? "interrupted" : status;
+}
 
 export function toneOf(status: Status): Tone {
   return LOOKS[status].tone;

@@ -7,6 +7,8 @@ interface Props<Item> {
   items: readonly Item[];
   /** A guess, used until the rows have been drawn once. */
   rowHeight: number;
+  /** Whether a row must stay in the document, as one that is to be scrolled to. */
+  isKept?: (item: Item) => boolean;
   row: (item: Item, index: number) => ComponentChildren;
 }
 
@@ -22,7 +24,8 @@ export function Windowed<Item>(props: Props<Item>): VNode {
   );
 }
 
-function Block<Item>({ items, rowHeight, row, start }: Props<Item> & { start: number }): VNode {
+function Block<Item>(props: Props<Item> & { start: number }): VNode {
+  const { items, rowHeight, isKept, row, start } = props;
   const element = useRef<HTMLDivElement>(null);
   const measured = useRef<number | null>(null);
   const [isNear, setNear] = useState(start === 0);
@@ -41,10 +44,11 @@ function Block<Item>({ items, rowHeight, row, start }: Props<Item> & { start: nu
     return () => observer.disconnect();
   }, []);
   const own = items.slice(start, start + BLOCK_ROWS);
-  const height = isNear ? "auto" : `${measured.current ?? own.length * rowHeight}px`;
+  const isDrawn = isNear || (isKept !== undefined && own.some(isKept));
+  const height = isDrawn ? "auto" : `${measured.current ?? own.length * rowHeight}px`;
   return (
     <div ref={element} style={{ height }}>
-      {isNear && own.map((item, index) => row(item, start + index))}
+      {isDrawn && own.map((item, index) => row(item, start + index))}
     </div>
   );
 }

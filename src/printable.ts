@@ -1,4 +1,4 @@
-// Text from users, models and commands passes through here on its way to a terminal.
+// Text from users, models and commands passes through here on its way to a person's screen.
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: the colour codes that commands print
 const COLOUR_CODE = /\x1b\[[\d;:]*m/g;
@@ -6,8 +6,8 @@ const COLOUR_CODE = /\x1b\[[\d;:]*m/g;
 /** Control characters but tab and newline, and those that break lines or reorder text. */
 const UNSAFE = /[^\P{Cc}\t\n]|[\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
 
-function escaped(character: string): string {
-  return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+export function escaped(character: string): string {
+  return `\\u${(character.codePointAt(0) ?? 0).toString(16).padStart(4, "0")}`;
 }
 
 /** Spells each unsafe character as an escape, so that nothing in the text can hide. */

@@ -1,0 +1,35 @@
+// A person may merge a run's branch with git. Whoever looks at the run finds that out, and records it.
+
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { grouped } from "../grouped.ts";
+import type { Run } from "../store/records/run.ts";
+import type { Commit } from "../workspace/repository.ts";
+import type { Context } from "./context.ts";
+
+type Published = Run & { published: Commit };
+
+/** Whether it has work on a branch, which a checkout on this machine is not known to have taken. */
+export function awaitsLanding(run: Run): run is Published {
+  const isTaken = run.landedOn !== null || run.pullRequest?.state === "merged";
+  return run.published !== null && !isTaken && existsSync(join(run.checkout, ".git"));
+}
+
+export async function noteMerges(context: Context, runs: readonly Run[]): Promise<void> {
+  const waiting = runs.filter(awaitsLanding);
+  if (waiting.length === 0) return;
+  const { findMerged } = await import("../workspace/landing/merged.ts");
+  const groups = grouped(waiting, ({ checkout, baseBranch }) => `${checkout}\0${baseBranch}`);
+  for (const group of groups.values()) {
+    const [{ checkout, baseBranch }] = group as [Published];
+    const { onto, merged } = await findMerged(checkout, context.env, baseBranch, group);
+    for (const run of merged) await noteLanded(context, run, onto);
+  }
+}
+
+/** Unless the run has gone on meanwhile, and has newer work. */
+export function noteLanded({ engine }: Context, seen: Run, onto: string | null): Promise<void> {
+  return engine.store.write(seen.id, async ({ run }) => {
+    if (run.published === seen.published) run.landedOn = onto;
+  });
+}

@@ -1,0 +1,61 @@
+// What stands under a line of the diff: a finding of Muster's, or a comment of the person's.
+
+import type { VNode } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { wordAccepter } from "../../../evidence/summary.ts";
+import type { Finding } from "../../../store/records/receipt.ts";
+import { type Placed, wordPlace } from "./comments.ts";
+
+export function FindingNote({ finding }: { finding: Finding }): VNode {
+  return (
+    <p class={`note at-line plain ${finding.acceptedBy === null ? "bad" : "warn"}`}>
+      <b>Finding, {wordAccepter(finding)}.</b> {finding.text}
+    </p>
+  );
+}
+
+interface Props {
+  comment: Placed;
+  /** It is not under its line, so it quotes that. */
+  isAdrift: boolean;
+  takesFocus?: boolean;
+  onFocus?: () => void;
+  /** With no text, it is removed. */
+  onChange: (text?: string) => void;
+}
+
+export function CommentBox({ comment, isAdrift, takesFocus, onFocus, onChange }: Props): VNode {
+  const box = useRef<HTMLTextAreaElement>(null);
+  useLayoutEffect(() => {
+    if (takesFocus) box.current?.focus();
+  }, [takesFocus]);
+  const place = wordPlace(comment);
+  return (
+    <div class="at-line comment stack">
+      {isAdrift && (
+        <p class="cut muted small">
+          {place} <code>{comment.line.text}</code>
+        </p>
+      )}
+      <div class="line writing">
+        <textarea
+          ref={box}
+          aria-label={`Your comment on ${place}`}
+          placeholder="Your comment. It is kept until you send them all."
+          value={comment.text}
+          onFocus={onFocus}
+          onInput={(event) => onChange(event.currentTarget.value)}
+          onKeyDown={({ key }) => key === "Escape" && comment.text === "" && onChange()}
+        />
+        <button
+          type="button"
+          class="choice"
+          aria-label={`Remove your comment on ${place}`}
+          onClick={() => onChange()}
+        >
+          Remove
+        </button>
+      </div>
+    </div>
+  );
+}
