@@ -27,6 +27,8 @@ import { forbidden } from "./guards.ts";
 export const HOME_RUNS = 50;
 const MAX_PATCH_CHARACTERS = 1_000_000;
 const KEPT_TIMELINES = 20;
+const ONLY_SCRIPTED =
+  "The demo's model only follows its script. Start `muster web` in your own repository.";
 
 /** A request that has passed the guards. The operations check its values. */
 export interface Asked {
@@ -39,9 +41,9 @@ export interface Asked {
 
 type Handlers = { [Route in keyof Routes]: (asked: Asked) => Promise<Routes[Route]["response"]> };
 
-export function personalRoutes(context: Context): Pick<Handlers, PersonalRoute> {
+export function personalRoutes(context: Context, isDemo: boolean): Pick<Handlers, PersonalRoute> {
   return {
-    "GET /api/me": async ({ role }) => ({ role, isDemo: isDemo(context) }),
+    "GET /api/me": async ({ role }) => ({ role, isDemo }),
     "GET /api/inbox": async ({ role }) => {
       const open = await inbox.run(context, { all: true });
       if (role === "facilitator") return withAsks(context, open);
@@ -62,7 +64,10 @@ export function personalRoutes(context: Context): Pick<Handlers, PersonalRoute> 
 
 type PersonalRoute = "GET /api/me" | "GET /api/inbox" | "POST /api/decisions/:id/answer";
 
-export function facilitatorRoutes(context: Context): Omit<Handlers, PersonalRoute> {
+export function facilitatorRoutes(
+  context: Context,
+  isDemo: boolean,
+): Omit<Handlers, PersonalRoute> {
   const lanesOf = keptLanes();
   return {
     "GET /api/home": async ({ query, access }) => {
@@ -79,7 +84,7 @@ export function facilitatorRoutes(context: Context): Omit<Handlers, PersonalRout
     },
     "GET /api/ended": async () => endedIn((await storedBoard(context, undefined, HOME_RUNS)).runs),
     "POST /api/runs": async ({ body }) => {
-      refuseInDemo(context);
+      if (isDemo) refuse(ONLY_SCRIPTED);
       return start.run(await inCheckout(context, body.checkout), {
         ask: body.ask,
         issue: body.issue,
@@ -124,7 +129,7 @@ export function facilitatorRoutes(context: Context): Omit<Handlers, PersonalRout
         limit: numberIn(asked.query.limit),
       }),
     "POST /api/runs/:run/tasks/:task/send": async (asked) => {
-      refuseInDemo(context);
+      if (isDemo) refuse(ONLY_SCRIPTED);
       const message = { ...asked.body, attach: uploadsIn(asked.body), task: taskIn(asked) };
       return send.run(context, { ...message, ...serving(context) });
     },
@@ -156,16 +161,6 @@ function keptLanes(): (run: string) => Lanes {
     for (const oldest of [...kept.keys()].slice(0, -KEPT_TIMELINES)) kept.delete(oldest);
     return lanes;
   };
-}
-
-/** Only the demo serves a board with a model of its own. */
-function isDemo({ ownModel }: Context): boolean {
-  return ownModel !== undefined;
-}
-
-function refuseInDemo(context: Context): void {
-  if (isDemo(context))
-    refuse("The demo's model only follows its script. Start `muster web` in your own repository.");
 }
 
 const uploads = z.array(z.object({ name: z.string(), base64: z.base64() })).default([]);

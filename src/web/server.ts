@@ -15,6 +15,8 @@ export interface Listening {
   /** Where the user's own tunnel to that port is reached. */
   publicUrl?: URL;
   newTokens?: boolean;
+  /** Its model is scripted, so it takes no ask and no message. */
+  isDemo?: boolean;
 }
 
 export interface ServedBoard {
@@ -25,9 +27,9 @@ export interface ServedBoard {
 }
 
 export async function serveBoard(opening: Opening, listening: Listening): Promise<ServedBoard> {
-  const { port, publicUrl, newTokens = false } = listening;
+  const { port, publicUrl, newTokens = false, isDemo = false } = listening;
   const opened = await openContext(opening);
-  const server = createServer(getRequestListener(siteOf(opened, publicUrl).fetch));
+  const server = createServer(getRequestListener(siteOf(opened, publicUrl, isDemo).fetch));
   const close = async (): Promise<void> => {
     server.close();
     server.closeAllConnections();

@@ -27,7 +27,11 @@ import { changeFeed, eventFeed, streamOf } from "./streams.ts";
 const STATUS = { input: 400, refused: 409, failed: 500 } as const;
 
 /** A request meets these in order, so a route below `facilitatorOnly` is closed to all others. */
-export function siteOf({ context, track }: Opened, publicUrl: URL | undefined): Hono<Guarded> {
+export function siteOf(
+  { context, track }: Opened,
+  publicUrl: URL | undefined,
+  isDemo: boolean,
+): Hono<Guarded> {
   const site = new Hono<Guarded>();
   const add = (handlers: Record<string, (asked: Asked) => Promise<object>>): void => {
     for (const [route, handle] of Object.entries(handlers)) {
@@ -41,7 +45,7 @@ export function siteOf({ context, track }: Opened, publicUrl: URL | undefined): 
   site.route("/", pages);
 
   site.use("/api/*", tokenHoldersOnly(context.home), boundedBodies);
-  add(personalRoutes(context));
+  add(personalRoutes(context, isDemo));
   site.get("/api/changes", async (exchange) => {
     const [{ role }, run] = [exchange.var, exchange.req.query("run")];
     if (run !== undefined && role !== "facilitator") throw forbidden();
@@ -51,7 +55,7 @@ export function siteOf({ context, track }: Opened, publicUrl: URL | undefined): 
   site.use("/api/*", facilitatorOnly);
   site.use("/api/runs/:run/*", existing(context));
   site.use("/api/runs/:run/tasks/:task/*", existing(context));
-  add(facilitatorRoutes(context));
+  add(facilitatorRoutes(context, isDemo));
   site.get("/api/runs/:run/events", async (exchange) => {
     const { req } = exchange;
     const after = req.header("last-event-id") || req.query("after") || "0";

@@ -18,7 +18,7 @@ test("headings, lists, quotes and links are laid out to the width", () => {
     "",
     "1. The first step reads the file",
     "   (https://a.test/f) and then goes on.",
-    "   • [x] nested",
+    "   - [x] nested",
     "2. Second",
     "",
     "│ Quoted words that are too long for one",

@@ -17,7 +17,7 @@ test("the reply to a person's message is shown whole, and later ones by their fi
     "root  replied:",
     "Because:",
     "",
-    "• a",
+    "- a",
     "root  Next",
   ]);
 });

@@ -89,13 +89,14 @@ export class Ledger {
       );
       return;
     }
-    // A brief may repeat what was said, and a reviewer is shown it.
-    const isFirstBrief = position === 0 && conversation === "root.worker.1";
+    const [task] = conversation.split(".");
+    const isFirstBrief = position === 0 && conversation.endsWith(".worker.1");
     if ((position === 0 && !isFirstBrief) || conversation.includes("reviewer")) return;
-    for (const [mark] of entry.text.matchAll(
-      isFirstBrief ? /RESULT-\d+\./g : /(MSG|RESULT)-\d+\./g,
-    )) {
-      const key = this.#keyOf(conversation.split(".")[0], mark);
+    // A brief repeats what was said to other tasks, and a reviewer is shown it.
+    const own = "select 1 from events where kind = 'message' and task = ? and instr(data, ?)";
+    for (const [mark] of entry.text.matchAll(/(MSG|RESULT)-\d+\./g)) {
+      if (isFirstBrief && this.rows(own, task, mark).length === 0) continue;
+      const key = this.#keyOf(task, mark);
       assert(!this.heard.has(key), `${mark} was delivered twice.`);
       this.heard.add(key);
     }

@@ -145,11 +145,17 @@ function send(response: ServerResponse, { text, calls = [], finish, usage, failu
     function: { name, arguments: typeof args === "string" ? args : JSON.stringify(args) },
   }));
   response.writeHead(200, { "content-type": "text/event-stream" });
-  emit({ choices: [{ delta: { role: "assistant", content: text, tool_calls } }] });
+  emit({ choices: [{ index: 0, delta: { role: "assistant", content: text, tool_calls } }] });
   if (finish !== null) {
     const { input, cacheRead, output } = { ...USAGE, ...usage };
     emit({
-      choices: [{ delta: {}, finish_reason: finish ?? (calls.length > 0 ? "tool_calls" : "stop") }],
+      choices: [
+        {
+          index: 0,
+          delta: {},
+          finish_reason: finish ?? (calls.length > 0 ? "tool_calls" : "stop"),
+        },
+      ],
       usage: {
         prompt_tokens: input + cacheRead,
         prompt_tokens_details: { cached_tokens: cacheRead },

@@ -153,7 +153,7 @@ test("the product thinker sees, hears of and answers only their own questions", 
   expect(theirChanges.messages().map(({ changed }) => changed)).toEqual([["inbox"], ["inbox"]]);
 
   const questions = await thinker.json("/api/inbox");
-  expect(questions).toMatchObject([{ text: "Which colour?", ask: "Paint the shed" }]);
+  expect(questions).toMatchObject([{ text: "Which colour?", ask: null }]);
   expect(JSON.stringify(questions)).not.toContain(top);
   const inbox = await json(["inbox"]);
   const links = Object.fromEntries(inbox.map(({ to, link }) => [to, link]));

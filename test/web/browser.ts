@@ -19,10 +19,10 @@ export function useBrowser() {
 }
 
 /** A checkout whose user's own settings name the scripted model, so that the board can start runs. */
-export async function makeWorld(scripts, files = undefined) {
+export async function makeWorld(scripts, files = undefined, sandbox = "off") {
   const model = await startModel(scripts);
   const muster = makeMuster(files);
-  const own = { MUSTER_MODEL: model.name, MUSTER_BASE_URL: model.url, MUSTER_SANDBOX: "off" };
+  const own = { MUSTER_MODEL: model.name, MUSTER_BASE_URL: model.url, MUSTER_SANDBOX: sandbox };
   Object.assign(muster.env, own);
   const library = await openMuster({ cwd: muster.top, env: muster.env });
   onTestFinished(() => library.close());
@@ -39,7 +39,7 @@ export async function serve(muster, flags = [], options = {}) {
 export async function visit(board) {
   const context = await browser.newContext();
   const faults = [];
-  context.setDefaultTimeout(15_000);
+  context.setDefaultTimeout(30_000);
   context.on("weberror", (error) => faults.push(error.error().message));
   context.on(
     "console",

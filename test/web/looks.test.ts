@@ -79,7 +79,7 @@ describe("every page", () => {
       "try-1": [write("a.txt", "one\n"), say("Add one line")],
       "try-2": [write("a.txt", "two\nlines\n"), say("Add two lines")],
     };
-    const { muster, library } = await makeWorld(scripts, SHOP);
+    const { muster, library } = await makeWorld(scripts, SHOP, "auto");
     const run = async (ask, settings) =>
       (await library.wait(await library.start({ ask, settings }))).run;
     const [done, tries, waiting, board] = await Promise.all([

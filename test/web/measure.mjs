@@ -1,6 +1,6 @@
 // Usage: node test/web/measure.mjs [folder for screenshots]
-// Measures the app alone: a stand-in server gives it 1,000 tasks and a 5,000-step transcript, and
-// announces a change four times a second, while each view is scrolled for 120 frames.
+// Measures the app alone: a stand-in server gives it 1,000 tasks, 500 changed files and a
+// 5,000-step transcript, and announces a change four times a second, while each view is scrolled for 120 frames.
 // Frame times suffer on a busy machine; the processor time of the page's thread much less.
 import { once } from "node:events";
 import { createServer } from "node:http";
@@ -25,6 +25,7 @@ function taskOf(run, index) {
     title: `Move module ${index} to the new API`,
     status: STATUSES[(index + tick) % STATUSES.length],
     ...{ activity: `step ${tick}`, result: null, receipt: null, steps: 9, toolCalls: 9, usage },
+    underWay: [],
   };
 }
 
@@ -32,6 +33,8 @@ function runOf(run) {
   return {
     ...{ run, title: "Move every module", status: "running", checkout: "/shop", usage, startedAt },
     ...{ branch: null, endedAt: null, elapsedMs: 3_600_000, checks: [], decisions: [] },
+    ...{ earlierBranch: null, pr: null, pullRequest: null, waitingFor: null, landedOn: null },
+    ...{ tries: [], attachments: [], origins: { checks: [], leftOut: [] } },
     progress: { done: 400, total: 1000 },
     limits: { budget: 50, maxTokens: null, timeoutMs: null },
     tasks: Array.from({ length: 1000 }, (_, index) => taskOf(run, index)),
@@ -55,13 +58,30 @@ function transcriptOf(query) {
   return { source: "history", entries, hasMore: !query.has("after") && start > 0 };
 }
 
+const changed = Array.from({ length: 500 }, (_, at) => ({
+  ...{
+    path: `src/part${Math.floor(at / 20)}/module${at}.ts`,
+    kind: "changed",
+    added: 30,
+    removed: 30,
+  },
+}));
+const CHANGES = {
+  ...{ scope: "all", scopes: ["all"], range: { from: "a", to: "b" }, files: changed },
+  size: { files: 500, added: 15_000, removed: 15_000 },
+};
+const PATCH = `@@ -1,120 +1,120 @@\n${'-const old = read("cart", 1);\n+const fresh = await read("cart", 1);\n // kept\n }\n \n'.repeat(30)}`;
+
 function bodyOf({ pathname, searchParams }) {
   const [, , kind, run, part, , rest] = pathname.split("/");
   if (kind !== "runs") return kind === "me" ? { role: "facilitator" } : [];
   if (part === "notices") return { notices: [], seq: 0 };
+  if (part === "patch") return { patch: PATCH, isCut: false };
+  if (rest === "changes") return CHANGES;
   if (rest === "transcript") return transcriptOf(searchParams);
   const agents = [{ id: "root", role: "worker", outcome: null }];
-  if (part === "tasks") return { task: taskOf(run, 0), description: "", agents };
+  const none = { said: [], verdicts: [], failedChecks: [], evidence: null };
+  if (part === "tasks") return { task: taskOf(run, 0), description: "", agents, ...none };
   if (part !== "timeline") return runOf(run);
   const lanes = runOf(run).tasks.map(({ id }, index) => {
     const from = startedAt + index * 3000;
@@ -91,7 +111,7 @@ setInterval(() => tick++, 250).unref();
 
 /** Runs in the page. */
 async function scrollAndTime() {
-  const scroller = document.querySelector(".scroll");
+  const scroller = document.querySelector(".scroll") ?? document.documentElement;
   const step = scroller.scrollTop > 0 ? -40 : 40;
   const frames = [];
   let last = await new Promise(requestAnimationFrame);
@@ -113,6 +133,7 @@ const VIEWS = {
   "flat/timeline": ".track",
   "flat/cost": "a.cost-row",
   "flat/tasks/root": ".said",
+  "flat/review": ".code-line",
 };
 const browser = await launchChromium();
 const results = {};

@@ -24,7 +24,7 @@ export default async function demo(
   const inSample = { ...invocation, cwd: checkout, env, model };
   if (!web) return play(inSample, home);
   const { serveUntilInterrupted } = await import("./web.ts");
-  return serveUntilInterrupted(inSample, { port: 0 }, async (url) => {
+  return serveUntilInterrupted(inSample, { port: 0, isDemo: true }, async (url) => {
     screen.lines([""]);
     if ((await play(inSample, home)) === EXIT.interrupted) return;
     screen.lines(["", `The board stays open until Ctrl-C: ${screen.style.cyan(url)}`]);
