@@ -160,6 +160,7 @@ function send(response: ServerResponse, { text, calls = [], finish, usage, failu
         prompt_tokens: input + cacheRead,
         prompt_tokens_details: { cached_tokens: cacheRead },
         completion_tokens: output,
+        total_tokens: input + cacheRead + output,
       },
     });
     response.write("data: [DONE]\n\n");

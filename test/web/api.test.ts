@@ -149,7 +149,7 @@ test("the product thinker sees, hears of and answers only their own questions", 
   const run = await startRun({ review: false });
   await reaches(run, "waiting");
   await until("both hear", () => [theirChanges, ourChanges].every((it) => it.messages()[1]));
-  expect(ourChanges.messages()[0].changed).toEqual(["inbox", "home"]);
+  expect(ourChanges.messages()[0].changed).toEqual(["inbox", "home", "ended"]);
   expect(theirChanges.messages().map(({ changed }) => changed)).toEqual([["inbox"], ["inbox"]]);
 
   const questions = await thinker.json("/api/inbox");
@@ -208,7 +208,7 @@ test("a request that is not in order gets a reason, and starts nothing", async (
     400,
     expect.stringContaining("not UTF-8"),
   ]);
-  const large = "x".repeat(2 * 1024 * 1024 + 1);
+  const large = "x".repeat(22 * 1024 * 1024 + 1);
   expect(await post(large)).toBe(413);
   expect(await post(new Blob([large]).stream(), { duplex: "half" })).toBe(413);
   for (const [change, reason] of [
