@@ -175,7 +175,10 @@ test("the product thinker sees, hears of and answers only their own questions", 
   }
   const answer = () => thinker.json(`/api/decisions/${questions[0].id}/answer`, { text: "Teal" });
   expect(await answer()).toEqual({ id: questions[0].id });
-  expect(await answer()).toEqual({ code: 400, error: "This question no longer needs an answer." });
+  expect(await answer()).toEqual({
+    code: 400,
+    error: expect.stringMatching(/did not count. It had been answered already/),
+  });
 });
 
 test("each person is notified with their own link, which stays out of the log", async () => {
