@@ -16,7 +16,10 @@ async function expectEveryPointCovered(sweep) {
 }
 
 test("a team run with a conflict, a question and a hold outlives a crash at every point", () =>
-  expectEveryPointCovered("sweep"));
+  expectEveryPointCovered("sweepTeam"));
+
+test("two tries with a finding each and an update that conflicts outlive a crash at every point", () =>
+  expectEveryPointCovered("sweepTries"));
 
 test("a pull request with red CI, a review, a push and a conflict is merged once, whatever the crash", () =>
   expectEveryPointCovered("sweepPullRequest"));

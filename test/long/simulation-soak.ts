@@ -2,22 +2,23 @@ import { availableParallelism } from "node:os";
 import { expect, test } from "vitest";
 import { bundleSimulation } from "../simulation/bundle.ts";
 
-const SEEDS = Number(process.env.MUSTER_TEST_SEEDS ?? 20_000);
-const BATCH = 250;
+const SEEDS = Number(process.env.MUSTER_TEST_SEEDS ?? 50_000);
+/** A process runs its first hundreds of seeds at half its later speed, so each is given many. */
+const BATCH = Math.min(2500, Math.ceil(SEEDS / availableParallelism()));
 
 test(`${SEEDS} random runs keep every invariant`, async () => {
   const simulation = await bundleSimulation();
-  const total = { seeds: 0, crashes: 0, freezes: 0, rounds: 0, merges: 0, events: 0 };
+  const total = {};
   const failures = [];
   let next = 0;
   const work = async () => {
     while (next < SEEDS) {
       const first = next;
       next += BATCH;
-      const tally = await simulation("seeds", first, Math.min(next, SEEDS));
-      for (const name of Object.keys(total)) total[name] += tally[name];
-      failures.push(...tally.failures);
-      console.log(JSON.stringify(total), ...tally.failures);
+      const { failures: found, ...tally } = await simulation("seeds", first, Math.min(next, SEEDS));
+      for (const [name, count] of Object.entries(tally)) total[name] = (total[name] ?? 0) + count;
+      failures.push(...found);
+      console.log(JSON.stringify(total), ...found);
     }
   };
   await Promise.all(Array.from({ length: availableParallelism() }, work));

@@ -11,7 +11,10 @@ export const WRITES = [
   "comment",
   "set a status",
   "merge a pull request",
+  "close an issue",
 ];
+
+export const ISSUE = { number: 7, url: "issues/7", title: "Do it" };
 
 export class Forge {
   pullRequests = [];
@@ -19,6 +22,7 @@ export class Forge {
   comments = [];
   statuses = [];
   merges = [];
+  isIssueOpen = true;
   /** The tip of the run's branch. */
   tip;
   /** Set these: what people do before a look, what CI says of a commit, and what goes wrong. */
@@ -27,6 +31,8 @@ export class Forge {
   trouble = () => undefined;
   lags = () => false;
   mustBeUpToDate = false;
+  cutsOffMerge = false;
+  #closings = 0;
   #remarks = [];
   #ci = new Map();
   #pushedByOthers = [];
@@ -97,7 +103,19 @@ export class Forge {
       }),
       comment: write("comment", (number, text) => this.comments.push({ number, text })),
       setStatus: write("set a status", (commit, status) => this.#setStatus(commit, status)),
-      merge: write("merge a pull request", (number, head) => this.#merge(number, head)),
+      readIssue: read(() => ({ isOpen: this.isIssueOpen })),
+      closeIssue: write("close an issue", () => {
+        this.isIssueOpen = false;
+        this.#closings += 1;
+      }),
+      // As on Gitea, a merge closes the issue last, and so not if its request is cut off.
+      merge: async (...args) => {
+        const merging = await write("merge a pull request", () => this.#merge(...args))();
+        if (merging.outcome !== "merged") return merging;
+        if (this.cutsOffMerge) throw new ForgeTrouble("away", "The request was cut off.");
+        this.isIssueOpen = false;
+        return merging;
+      },
     };
   }
 
@@ -177,6 +195,7 @@ export class Forge {
   checkNothingDoubled() {
     const marks = this.comments.map(({ number, text }) => `${number} ${text.split("\n")[0]}`);
     assert.equal(new Set(marks).size, marks.length, "A round was answered twice.");
+    assert(this.#closings <= 1, "The issue was closed twice.");
     for (const [at, status] of this.statuses.entries())
       assert.notDeepEqual(this.statuses[at + 1], status, "A status was set twice.");
     assert(

@@ -6,6 +6,7 @@ import { taskOf } from "./git.ts";
 import { testsIn } from "./shell.ts";
 import { checkTries } from "./tries.ts";
 
+const recordIn = ({ data }) => JSON.parse(data);
 const attemptsOf = (task) =>
   [task.worker, ...task.reviewers].flatMap((agent) => [...agent.earlier, agent.attempt]);
 
@@ -22,21 +23,19 @@ export class Ledger {
   #leases = new Map();
   /** By task, the highest lease number under which its files have been used. */
   #usedUnder = new Map();
-  #statements = new Map();
   #world;
 
   constructor(world) {
     this.#world = world;
   }
 
-  rows(query, ...values) {
-    if (!this.#statements.has(query))
-      this.#statements.set(query, this.#world.sqlite.prepare(query));
-    return this.#statements.get(query).all(...values);
-  }
+  rows = (query, ...values) => this.#world.store.rows(query, ...values);
+  records = (table) => this.rows(`select data from ${table}`).map(recordIn);
+  #task = (id) => recordIn(this.rows("select data from tasks where id = ?", id)[0]);
 
-  records = (table) => this.rows(`select data from ${table}`).map(({ data }) => JSON.parse(data));
-  #task = (id) => JSON.parse(this.rows("select data from tasks where id = ?", id)[0].data);
+  /** The rows of a query, or none if the table has had no write since the last commit. */
+  #ifWritten = (table, query, value) =>
+    this.#world.store.written.delete(table) ? this.rows(query, value) : [];
 
   /** One message may go to every try. */
   #keyOf = (task, mark) => `${this.#task(task).try} ${mark}`;
@@ -51,20 +50,17 @@ export class Ledger {
 
   afterCommit(process) {
     const held = "select id, data ->> '$.lease.number' as number from tasks where holder = ?";
-    for (const { id, number } of this.rows(held, process.holder))
+    for (const { id, number } of this.#ifWritten("tasks", held, process.holder))
       this.#leases.set(`${process.holder} ${id}`, number);
-    for (const row of this.rows(
-      "select rowid, * from entries where rowid > ?",
-      this.#seen.entries,
-    )) {
+    const entries = "select rowid, * from entries where rowid > ?";
+    for (const row of this.#ifWritten("entries", entries, this.#seen.entries)) {
       this.#seen.entries = row.rowid;
       const { holder } = this.#task(row.conversation.split(".")[0]).lease;
       assert.equal(process.holder, holder, `${row.conversation} has a second writer.`);
       this.#checkEntry(row.conversation, JSON.parse(row.data), row.position);
     }
-    const events = this.rows("select data from events where seq > ?", this.#seen.events).map(
-      ({ data }) => JSON.parse(data),
-    );
+    const later = "select data from events where seq > ?";
+    const events = this.#ifWritten("events", later, this.#seen.events).map(recordIn);
     for (const event of events) {
       assert.equal(event.seq, ++this.#seen.events, "The log has a gap.");
       if (event.kind === "reply") this.tokens.saved += event.usage.output;

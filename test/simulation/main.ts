@@ -1,11 +1,23 @@
 // Usage, once bundled: seeds FIRST END, or one of the sweeps and START STRIDE. Prints one JSON value.
-import { sweep } from "./crash-sweep.ts";
-import { sweepPullRequest } from "./pull-request-sweep.ts";
+import { sweepPullRequest, sweepWrites } from "./pull-request-sweep.ts";
 import { simulate } from "./random-run.ts";
+import { sweepTeam } from "./team-sweep.ts";
+import { sweepTries } from "./tries-sweep.ts";
 
-const COUNTS = ["crashes", "freezes", "tries", "discards", "updates", "rounds", "merges"];
+const COUNTS = [
+  "crashes",
+  "freezes",
+  "findings",
+  "tries",
+  "discards",
+  "updates",
+  "rounds",
+  "merges",
+];
 
 async function seeds(first, end) {
+  // Each abort makes an error, and only the first line of a failure is reported.
+  Error.stackTraceLimit = 0;
   const counts = Object.fromEntries(COUNTS.map((name) => [name, 0]));
   const tally = { seeds: 0, ...counts, events: 0, failures: [] };
   for (let seed = first; seed < end && tally.failures.length < 1; seed++) {
@@ -21,7 +33,6 @@ async function seeds(first, end) {
   return tally;
 }
 
-const sweepWrites = (start, stride) => sweepPullRequest(start, stride, "writes");
-const verbs = { seeds, sweep, sweepPullRequest, sweepWrites };
+const verbs = { seeds, sweepTeam, sweepTries, sweepPullRequest, sweepWrites };
 const [verb, ...numbers] = process.argv.slice(2);
 console.log(JSON.stringify(await verbs[verb](...numbers.map(Number))));

@@ -86,9 +86,11 @@ export class Process {
   async effect(label, action) {
     await this.point(`before ${label}`);
     const result = action();
+    this.#world.changes += 1;
     if (result instanceof Promise) await this.point(`during ${label}`);
     else await this.#sleep(this.#world.dice.below(20));
     const settled = await result;
+    if (result instanceof Promise) this.#world.changes += 1;
     await this.point(`after ${label}`);
     return settled;
   }
@@ -128,13 +130,13 @@ export class Process {
   /** A transaction that changed nothing is no commit, and so no point. */
   async #openStore() {
     const world = this.#world;
-    const store = await Store.open({
-      ...world.database,
+    const database = world.store.databaseOf(this.pid, {
       announce: (change) => world.announce(this, change),
       listen: (listener) => {
         this.#listener = listener;
       },
     });
+    const store = await Store.open(database);
     const read = store.read.bind(store);
     store.read = (body) => this.#awake().then(() => read(body));
     for (const method of ["write", "writeShared"]) {
@@ -159,15 +161,17 @@ export class Process {
   /** A crash before the commit rolls the transaction back. A frozen process holds no lock. */
   async #body(tx, body, commit) {
     const world = this.#world;
-    const before = world.changeCount();
+    const before = world.store.changeCount();
     const result = await body(tx);
     const flush = tx.flush?.bind(tx);
     const changed = await flush?.();
     if (flush) tx.flush = async () => changed;
-    commit.isReal = world.changeCount() > before;
+    commit.isReal = world.store.changeCount() > before;
     if (commit.isReal) world.atPoint(this, "before commit");
     if (!this.isAlive) throw new Error("Crashed.");
-    if (commit.isReal) world.ledger.afterCommit(this);
+    if (!commit.isReal) return result;
+    world.changes += 1;
+    world.ledger.afterCommit(this);
     return result;
   }
 }

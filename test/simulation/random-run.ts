@@ -6,6 +6,7 @@ import { resumeRun } from "../../src/rules/resume.ts";
 import { close } from "../../src/rules/stages.ts";
 import { takeTry } from "../../src/rules/tries.ts";
 import { discard } from "./discard.ts";
+import { ISSUE } from "./forge.ts";
 import { bash, modelOf } from "./model.ts";
 import { World } from "./world.ts";
 
@@ -121,7 +122,8 @@ export async function simulate(seed: number) {
     setup: dice.pick([undefined, "install"]),
     ...(follows && drawPullRequest(world, strikes)),
   };
-  await world.start(settings, !tries && dice.chance(0.5) ? batch() : []);
+  const plan = !tries && dice.chance(0.5) ? batch() : [];
+  await world.start(settings, plan, follows ? { issue: ISSUE } : {});
   const discards = Number(dice.chance(0.2));
   if (discards) time.after(dice.below(calmAt - time.now), () => discard(world));
   for (let count = dice.pick([0, 0, 1, 3]); count > 0; count--)
@@ -131,7 +133,15 @@ export async function simulate(seed: number) {
   if (faults.freezes === 0) world.forge.checkNothingDoubled();
   const { comments, merges } = world.forge;
   const counts = { updates: world.updates.asked.length, tries: tries ?? 0, discards };
-  return { ...result, ...faults, ...counts, rounds: comments.length, merges: merges.length };
+  const findings = result.root.receipt?.findings.length ?? 0;
+  return {
+    ...result,
+    ...faults,
+    ...counts,
+    findings,
+    rounds: comments.length,
+    merges: merges.length,
+  };
 }
 
 /** People and CI act on the run's pull request until the faults stop. Gives the run's settings. */

@@ -1,5 +1,5 @@
-// A shell with four commands: `add FILE WORD`, `drop FILE`, `mend` and `check`. `held` may stand
-// before one.
+// A shell with four commands: `add FILE WORD`, `drop FILE [WORD]`, `mend` and `check`. `held` may
+// stand before one.
 import assert from "node:assert/strict";
 import { taskOf } from "./git.ts";
 
@@ -83,7 +83,7 @@ export class Commands {
       this.written.add(word);
       files[path] = `${files[path] ?? ""}${word}\n`;
     }
-    if (verb === "drop") files[path] = files[path].replace(/^.*\n/, "");
+    if (verb === "drop") files[path] = files[path].replace(word ? `${word}\n` : /^.*\n/, "");
     if (verb === "mend") {
       for (const name of Object.keys(files)) {
         const lines = files[name]

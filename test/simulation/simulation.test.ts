@@ -10,13 +10,13 @@ test("30 random runs keep every invariant, and end once their faults stop", asyn
 });
 
 test("a crash before or after each kind of write to a forge doubles nothing", async () => {
-  const { writes, covered } = await (await bundleSimulation())("sweepWrites", 0, 1);
+  const { labels: writes, covered } = await (await bundleSimulation())("sweepWrites", 0, 1);
   expect(writes.toSorted()).toEqual(WRITES.flatMap((it) => [`before ${it}`, `after ${it}`]).sort());
   expect(covered).toBe(writes.length);
 });
 
-test("a seed replays exactly", async () => {
+test("a seed replays exactly, in a new store as in one that was used before", async () => {
   const [first, again, other] = [await simulate(7), await simulate(7), await simulate(8)];
-  expect(again.trace).toBe(first.trace);
-  expect(other.trace).not.toBe(first.trace);
+  expect(again.events).toEqual(first.events);
+  expect(other.events).not.toEqual(first.events);
 });

@@ -1,4 +1,5 @@
-import { setImmediate as drained } from "node:timers/promises";
+/** Node takes its next tick once no promise has a reaction left to run. */
+const drained = () => new Promise((resolve) => queueMicrotask(() => process.nextTick(resolve)));
 
 /** Mulberry32, and the few draws that the simulation needs. */
 export function makeDice(seed: number) {
@@ -28,7 +29,8 @@ export class Time {
     const timer = { at: this.now + ms, action };
     this.#timers.splice(this.#timers.findLastIndex(({ at }) => at <= timer.at) + 1, 0, timer);
     return () => {
-      this.#timers = this.#timers.filter((each) => each !== timer);
+      const at = this.#timers.indexOf(timer);
+      if (at >= 0) this.#timers.splice(at, 1);
     };
   }
 

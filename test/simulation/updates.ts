@@ -32,9 +32,13 @@ export class Updates {
   }
 
   moveAndUpdate(mayAmend) {
-    const { git, dice } = this.#world;
+    const { dice } = this.#world;
     const isAmend = mayAmend && this.#commits > 0 && dice.chance(0.3);
-    const commit = this.move(dice.chance(0.4) ? ["shared"] : [], isAmend);
+    return this.updateTo(this.move(dice.chance(0.4) ? ["shared"] : [], isAmend));
+  }
+
+  updateTo(commit) {
+    const { git } = this.#world;
     return this.#world.act(async (tx) => {
       await updateRun(tx, { commit, name: "main" });
       this.asked.push(commit);

@@ -1,16 +1,15 @@
 import assert from "node:assert/strict";
-import { createHash } from "node:crypto";
-import { DatabaseSync } from "@photostructure/sqlite";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { answerDecision } from "../../src/rules/answers.ts";
 import { addRoot } from "../../src/rules/plan.ts";
 import { defaultSettings } from "../../src/settings/flags.ts";
 import { newRun } from "../../src/store/records/run.ts";
-import { asDatabase } from "../../src/store/sqlite.ts";
 import { supervise } from "../../src/supervisor/supervise.ts";
 import { Delivery } from "./delivery.ts";
 import { Forge } from "./forge.ts";
 import { Git } from "./git.ts";
 import { Ledger } from "./ledger.ts";
+import { MemoryStore } from "./memory-store.ts";
 import { Process } from "./process.ts";
 import { Commands } from "./shell.ts";
 import { makeDice, Time } from "./time.ts";
@@ -18,7 +17,6 @@ import { Updates } from "./updates.ts";
 
 export const RUN = "s1m2";
 const MOST_TICKS = 50_000;
-const NO_WAKE_FOLDER = { announce() {}, listen() {}, close() {} };
 
 /** One machine with one run. The engine and its SQLite store are real; all else is simulated. */
 export class World {
@@ -29,7 +27,9 @@ export class World {
   commands = new Commands(this);
   updates = new Updates(this);
   ledger = new Ledger(this);
-  sqlite = new DatabaseSync(":memory:");
+  store = MemoryStore.take(this.time);
+  /** How many commits and effects there have been. */
+  changes = 0;
   /** The words of the held commands that a person has allowed. */
   allowed = new Set();
   /** The tasks whose loss of a test a reviewer or a person has accepted. */
@@ -44,7 +44,6 @@ export class World {
 
   constructor(seed) {
     this.dice = makeDice(seed);
-    this.database = asDatabase(this.sqlite, NO_WAKE_FOLDER, "memory", { now: () => this.time.now });
     // The engine would take a broken invariant for a fault of one task.
     for (const name of ["afterCommit", "onFilesUsed"]) {
       const check = this.ledger[name].bind(this.ledger);
@@ -53,9 +52,8 @@ export class World {
   }
 
   isRunning = (pid) => this.processes[pid].isAlive;
-  changeCount = () => this.ledger.rows("select total_changes() as count")[0].count;
 
-  async start(settings, plan) {
+  async start(settings, plan, more = {}) {
     this.person = await this.spawn();
     const instructions = {
       ask: "Do it.",
@@ -75,6 +73,7 @@ export class World {
       title: "Do it",
       base,
       createdAt: this.time.now,
+      ...more,
     });
     await this.person.engine.store.create(run, instructions, (tx) => addRoot(tx, plan));
     await this.supervise();
@@ -99,7 +98,8 @@ export class World {
   crashAt(numbers) {
     const crashes = { left: [...numbers], points: [[]] };
     this.onPoint = (process, label) => {
-      if (crashes.points.at(-1).push(label) - 1 !== crashes.left[0]) return;
+      const point = { label, changes: this.changes };
+      if (crashes.points.at(-1).push(point) - 1 !== crashes.left[0]) return;
       crashes.left.shift();
       crashes.points.push([]);
       this.crash(process, 50);
@@ -159,8 +159,7 @@ export class World {
         assert(++ticks < MOST_TICKS, "The run never ends.");
       }
       if (this.fault) throw this.fault;
-      const root = this.ledger.records("tasks").find(({ id }) => id === "root");
-      if (root.stage.kind === "ended") break;
+      if (this.#root().stage.kind === "ended") break;
       const [decision] = this.openDecisions();
       assert(decision, "Nothing can move, and no decision is open.");
       await this.answer(decision);
@@ -169,17 +168,21 @@ export class World {
     const events = this.ledger.records("events");
     const unexpected = events.find(({ text }) => text?.includes("Muster could not go on"));
     const files = this.git.filesOf(this.ledger.records("runs")[0].line);
-    this.sqlite.close();
-    const trace = createHash("sha1").update(JSON.stringify(events)).digest("hex");
+    const root = this.#root();
+    this.store.giveBack();
+    // Node keeps what weak references lead to until its event loop turns.
+    await nextTurn();
     return {
       events,
       delivery: this.delivery,
       files,
-      trace,
+      root,
       unexpected,
       status: events.findLast(({ task, kind }) => task === "root" && kind === "task-ended").status,
     };
   }
+
+  #root = () => this.ledger.records("tasks").find(({ id }) => id === "root");
 
   spawn() {
     const process = new Process(this, this.processes.length);

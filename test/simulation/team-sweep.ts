@@ -1,6 +1,7 @@
 // One team run with a conflict, a question and a hold, crashed at a chosen point.
 import assert from "node:assert/strict";
 import { bash, modelOf } from "./model.ts";
+import { sweep } from "./sweep.ts";
 import { World } from "./world.ts";
 
 const task = (id, more?) => ({ id, title: id, description: "Do it.", checks: ["check"], ...more });
@@ -30,10 +31,10 @@ function choose({ role, task, news, history, next }) {
 }
 
 /** `crashAt` holds the number of the point at which each supervisor in turn dies. */
-export async function crashRun(crashAt: number[]) {
+async function play(crashAt: number[]) {
   const world = new World(1);
   world.model = modelOf(world, choose);
-  const { points, left } = world.crashAt(crashAt);
+  const crashes = world.crashAt(crashAt);
   await world.start({ land: true, pr: true }, []);
   const { status, files, events, delivery } = await world.finish();
   const count = (kind) => events.filter((event) => event.kind === kind).length;
@@ -49,30 +50,7 @@ export async function crashRun(crashAt: number[]) {
   world.forge.checkNothingDoubled();
   assert(count("conflict") >= 1);
   assert.equal(events.filter(({ decision }) => decision === "question").length, 1);
-  return { points, missed: left.length };
+  return crashes;
 }
 
-/**
- * Crashes at every `stride`th point from `start`, and for each, again at each point of the recovery.
- * That lasts until the next supervisor first calls the model, or else to the run's end.
- */
-export async function sweep(start: number, stride: number) {
-  const [all] = (await crashRun([])).points;
-  const tally = { points: 0, covered: 0, recoveryPoints: 0, recoveryCovered: 0 };
-  const run = (crashAt) =>
-    crashRun(crashAt).catch((cause) =>
-      Promise.reject(new Error(`At ${crashAt} (${all[crashAt[0]]}): ${cause.message}`, { cause })),
-    );
-  for (let first = start; first < all.length; first += stride) {
-    const { points, missed } = await run([first]);
-    const [, after] = points;
-    const recovery = after.indexOf("before model call") + 1 || after.length;
-    tally.points += 1;
-    tally.covered += 1 - missed;
-    tally.recoveryPoints += recovery;
-    for (let second = 0; second < recovery; second++) {
-      tally.recoveryCovered += 1 - (await run([first, second])).missed;
-    }
-  }
-  return tally;
-}
+export const sweepTeam = (start, stride) => sweep({ play }, start, stride);
