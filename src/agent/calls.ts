@@ -131,7 +131,7 @@ function refuse(step: Step, call: ToolCall, text: string): Promise<void> {
   return step.lease.write(async (tx, task) => {
     if (agentOf(task, step.behaviour.role).call?.state !== "started")
       await begin(tx, task, step, call, call.name);
-    return answer(tx, task, step, call, { text, isError: true });
+    return answer(tx, task, step, call, { text, isError: true, ms: 0 });
   });
 }
 
@@ -153,11 +153,14 @@ async function runCall(step: Step, use: Use): Promise<void> {
   // A reviewer's commands run the code under review, which must not be able to give the verdict.
   if (behaviour.role === "worker") serveTaskCommand(lease, behaviour);
   if (!(await startIfAllowed(step, use, shell))) return;
+  const { clock } = lease.effects;
+  const startedAt = clock.steadyNow();
   const result = await tool.run(input, { shell, signal, callId: `${conversation.id}.${call.id}` });
+  const ms = Math.round(clock.steadyNow() - startedAt);
   const wasCut = signal.aborted && result.isError;
   const added = paragraphs(wasCut && UNKNOWN, await newRulesFor(callOf(use), step));
   const text = fitResult(result.text, agentOf(lease.task, behaviour.role));
-  const saved = { ...result, text: added ? paragraphs(text, added) : text };
+  const saved = { ...result, ms, text: added ? paragraphs(text, added) : text };
   const recordFiles = tool.readsOnly ? undefined : await pushFiles(step);
   await lease.record((tx, task) => {
     recordFiles?.(tx, task);
@@ -223,13 +226,13 @@ async function answer(
   task: Task,
   step: Step,
   call: ToolCall,
-  result: ToolResult,
+  { ms, ...result }: ToolResult & { ms?: number },
 ): Promise<void> {
   const { role } = step.behaviour;
   const agent = agentOf(task, role);
   agent.call = null;
   if (isLive(agent.attempt)) agent.attempt.activity = { kind: "model", text: "" };
   await tx.append(step.conversation, { role: "tool", callId: call.id, ...result });
-  const ended = { isError: result.isError ?? false, text: clip(result.text, 400) };
+  const ended = { isError: result.isError ?? false, text: clip(result.text, 400), ms };
   tx.log(task, { kind: "tool-ended", role, call: call.id, name: call.name, ...ended });
 }

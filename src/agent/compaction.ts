@@ -44,7 +44,10 @@ export async function compact(step: Step, model: Model): Promise<void> {
   await lease.write((_, task) => {
     agentOf(task, role).attempt.activity = { kind: "compacting" };
   });
+  const { clock } = lease.effects;
+  const startedAt = clock.steadyNow();
   const result = await summarise(step, model);
+  const ms = Math.round(clock.steadyNow() - startedAt);
   const firstId = conversationId(agentOf(lease.task, role), 1);
   const [first] = await lease.effects.store.read((reader) =>
     reader.entries(lease.run.id, firstId, 0, 1),
@@ -73,7 +76,7 @@ export async function compact(step: Step, model: Model): Promise<void> {
       brief,
     });
     agent.attempt.compactions += 1;
-    tx.log(task, { kind: "compacted", role });
+    tx.log(task, { kind: "compacted", role, ms, model: model.name });
   });
 }
 

@@ -68,9 +68,12 @@ const SHOWN_CHARACTERS = 300;
 /** Calls the model once, and saves what came of it. True if there may be calls to settle. */
 async function getReply(step: Step, model: Model): Promise<boolean> {
   const { lease, behaviour } = step;
+  const { clock } = lease.effects;
+  const startedAt = clock.steadyNow();
   const result = await callShowingText(step, model);
+  const ms = Math.round(clock.steadyNow() - startedAt);
   if ("reply" in result) {
-    await lease.record((tx, task) => saveReply(tx, task, step, model, result));
+    await lease.record((tx, task) => saveReply(tx, task, step, model, { ...result, ms }));
     return true;
   }
   const { failure, usage } = result;
@@ -150,7 +153,7 @@ async function saveReply(
   task: Task,
   step: Step,
   model: Model,
-  { reply, usage, notices = [] }: ModelResult & { reply: Reply },
+  { reply, usage, notices = [], ms }: ModelResult & { reply: Reply; ms: number },
 ): Promise<void> {
   const { role } = step.behaviour;
   const agent = agentOf(task, role);
@@ -163,5 +166,6 @@ async function saveReply(
   for (const text of notices) tx.log(task, { kind: "notice", text });
   await clearObstacles(tx, agent);
   await tx.append(step.conversation, reply);
-  tx.log(task, { kind: "reply", role, text: clip(textOf(reply), 4000), usage });
+  const text = clip(textOf(reply), 4000);
+  tx.log(task, { kind: "reply", role, text, usage, ms, model: model.name });
 }

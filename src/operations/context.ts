@@ -4,6 +4,7 @@ import type { Environment } from "../environment.ts";
 import { MusterError } from "../errors.ts";
 import type { Settings } from "../settings/settings.ts";
 import type { Engine } from "../supervisor/lease.ts";
+import type { TimeTally } from "../views/time-tally.ts";
 import type { Treeish } from "../workspace/repository.ts";
 import type { Supervisors } from "./supervisors.ts";
 
@@ -19,6 +20,7 @@ export interface Context {
   /** Aborts when Muster is closed. */
   signal: AbortSignal;
   checkout(): Promise<string>;
+  tallyOf(run: string): TimeTally;
 }
 
 /** Defined once, for the library, the command line and every other front end. */

@@ -8,6 +8,7 @@ import { homeOf } from "../settings/home.ts";
 import { withWholeKeyPaths } from "../shell/hidden-paths.ts";
 import { hasStore, openEmptyStore, openStore } from "../store/open.ts";
 import { createEngine } from "../supervisor/lease.ts";
+import { keptTallies } from "../views/time-tally.ts";
 import { GitError } from "../workspace/git.ts";
 import { removalsEnded } from "../workspace/trash.ts";
 import type { Context } from "./context.ts";
@@ -78,6 +79,7 @@ export async function openContext({
       signal,
       ownModel: ownModel?.name,
       checkout,
+      tallyOf: keptTallies(),
     },
     track(work) {
       underWay.add(work);

@@ -152,7 +152,8 @@ export async function viewOf(
   await endSettledRuns(engine, { run: id }, context.signal);
   return engine.store.read(async (reader) => {
     const run = (await reader.findRun(id)) as Run;
-    return runView(reader, engine.presence, run, await engine.store.instructionsOf(run, reader));
+    const instructions = await engine.store.instructionsOf(run, reader);
+    return runView(reader, engine.presence, run, instructions, context.tallyOf(id));
   });
 }
 

@@ -35,6 +35,8 @@ import type { UnderWay } from "../store/records/under-way.ts";
 import type { Presence } from "../supervisor/lease.ts";
 import { firstLine } from "../text.ts";
 import { BELIEVED_MS } from "../workspace/under-way.ts";
+import { timeOf } from "./time.ts";
+import type { TimeTally } from "./time-tally.ts";
 import type {
   DecisionView,
   RunStatus,
@@ -137,6 +139,7 @@ export async function runView(
   presence: Presence,
   run: Run,
   instructions: Instructions,
+  tally: TimeTally,
 ): Promise<RunView> {
   const { model, check, budget, max_tokens, timeout, pr, merge = false } = instructions.settings;
   const tasks = await reader.tasks(run.id);
@@ -148,6 +151,7 @@ export async function runView(
     views.push(await taskViewIn(summary.status, task, { reader, presence, now }));
   return {
     ...summary,
+    time: await timeOf(reader, { ...summary, lastEvent: run.lastEvent }, tasks, tally),
     model: settingsInUse(instructions.settings).some(needsModel) ? (model ?? null) : null,
     addresses: addressesOf(instructions),
     checks: check ?? [],

@@ -102,7 +102,32 @@ export interface RunSummary {
   elapsedMs: number;
 }
 
+/**
+ * Where a run's time went, in milliseconds. The parts add up to the time from its start to its end,
+ * or to now while it runs, or else to its last event. A moment in which several things went on
+ * belongs to the first of them here.
+ */
+export interface TimeSpent {
+  /** For an outside agent, all of its turn in which it had no tool call open. */
+  model: number;
+  /** Agents' tool calls. */
+  commands: number;
+  setup: number;
+  checks: number;
+  /** Waiting out a rate limit, or for another try at a model. */
+  provider: number;
+  /** Waiting for a decision, or for a higher limit. */
+  people: number;
+  /** Following its pull request. */
+  forge: number;
+  /** Interrupted, or ended and later taken up again. */
+  idle: number;
+  /** All the rest, such as making copies, merging and saving. */
+  muster: number;
+}
+
 export interface RunView extends RunSummary {
+  time: TimeSpent;
   model: string | null;
   /** By model, where it is called, if the user gave it an address. */
   addresses: Record<string, string>;

@@ -75,6 +75,7 @@ export const run = (more = {}) => ({
   startedAt: 0,
   endedAt: null,
   elapsedMs: 65_000,
+  time: {},
   model: "compatible/scripted",
   addresses: {},
   checks: ["npm test"],

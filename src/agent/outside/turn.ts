@@ -51,6 +51,7 @@ export async function stepOutside(step: Step): Promise<void> {
     () => stored.lookForNews(),
     () => driver.takeTurn(stored),
   ).finally(() => stored.finish());
+  const ms = stored.takeModelMs();
   const recordFiles = await pushFiles(step);
   await lease.write(async (tx, task) => {
     recordFiles(tx, task);
@@ -64,7 +65,7 @@ export async function stepOutside(step: Step): Promise<void> {
       await tx.append(conversation, { role: "assistant", model: name, parts });
       outsideOf(agent).told = conversation.history.length;
       outsideOf(agent).answered = null;
-      tx.log(task, { kind: "reply", role: behaviour.role, text: clip(text, 4000), usage });
+      tx.log(task, { kind: "reply", role: behaviour.role, text: clip(text, 4000), usage, ms });
     }
     await stored.tellRefusals(tx);
     if (ending.kind === "failure" && isLive(agent.attempt) && agent.call === null)
@@ -142,6 +143,7 @@ class StoredTurn implements OutsideTurn {
   #saying = "";
   #shownAt = 0;
   #unlogged = NO_USAGE;
+  #timedTo: number;
 
   constructor(step: Step, shell: Shell) {
     this.#step = step;
@@ -156,6 +158,7 @@ class StoredTurn implements OutsideTurn {
     const { id, usd, told } = outsideOf(agentOf(step.lease.task, this.role));
     this.saved = id === null ? null : { id, usd };
     this.#given = told;
+    this.#timedTo = this.effects.clock.steadyNow();
   }
 
   prompt(remembers: boolean): string {
@@ -240,13 +243,14 @@ class StoredTurn implements OutsideTurn {
 
   callStarted({ id, name, text }: OutsideCall): void {
     this.#logSaying();
+    const modelMs = this.takeModelMs();
     this.#open.set(id, name);
     this.#note(async (tx, task, agent) => {
       agent.attempt.steps += 1;
       agent.attempt.toolCalls += 1;
       await clearObstacles(tx, agent);
       this.#show(agent, { kind: "tool", name, text });
-      tx.log(task, { kind: "tool-started", role: this.role, call: id, name, text });
+      tx.log(task, { kind: "tool-started", role: this.role, call: id, name, text, modelMs });
     });
   }
 
@@ -254,6 +258,7 @@ class StoredTurn implements OutsideTurn {
     const name = this.#open.get(id);
     if (name === undefined) return;
     this.#open.delete(id);
+    this.#timedTo = this.effects.clock.steadyNow();
     this.#note(async (tx, task, agent) => {
       this.#show(agent, { kind: "model", text: "" });
       const result = { isError, text: clip(text, 400) };
@@ -284,6 +289,13 @@ class StoredTurn implements OutsideTurn {
   /** What no event has told of yet. */
   get unloggedUsage(): Usage {
     return this.#unlogged;
+  }
+
+  /** The agent does not say when it calls its model, so that is all the time with no call open. */
+  takeModelMs(): number {
+    const from = this.#timedTo;
+    this.#timedTo = this.effects.clock.steadyNow();
+    return this.#open.size > 0 ? 0 : Math.round(this.#timedTo - from);
   }
 
   /** Waits until all is stored. */
@@ -325,7 +337,8 @@ class StoredTurn implements OutsideTurn {
     if (text === "") return;
     const usage = this.#unlogged;
     this.#unlogged = NO_USAGE;
-    this.#note((tx, task) => void tx.log(task, { kind: "reply", role: this.role, text, usage }));
+    const reply = { role: this.role, text, usage, ms: this.takeModelMs() };
+    this.#note((tx, task) => void tx.log(task, { kind: "reply", ...reply }));
   }
 
   #closeOpenCalls(): void {

@@ -2,6 +2,7 @@ import { linesOf, oneLine } from "../../printable.ts";
 import { counted } from "../../text.ts";
 import { describePullRequest } from "../../views/pull-request.ts";
 import { cost, diffSize, duration, tokens } from "../../views/quantities.ts";
+import { describeTime } from "../../views/time-parts.ts";
 import type { RunStatus, RunView } from "../../views/views.ts";
 import type { Page } from "../terminal/style.ts";
 import { wrap } from "../terminal/wrap.ts";
@@ -144,6 +145,7 @@ export function renderResult(run: RunView, page: Page, more: Field[] = []): stri
     ["PR", [...ifSet(run.pr), ...ifSet(describePullRequest(run) || null)]],
     ["Resumes", ifSet(run.resumesAt)],
     ["Spent", [spentOf(run)]],
+    ["Time", ifSet(describeTime(run.time) || null)],
     ...more,
   ];
   const isAnswered = run.readOnly && run.status === "done";

@@ -12,7 +12,10 @@ export type Role = "worker" | "reviewer";
  */
 export type CheckedTree = "candidate" | "old-tests" | "new-tests" | "base";
 
-/** Readers must allow for new kinds and fields. */
+/**
+ * Readers must allow for new kinds and fields. `ms` is how long the thing took that the event ends.
+ * Version 0.1.0 logged it only for checks.
+ */
 export type Happening =
   | { kind: "run-started" }
   | { kind: "run-resumed" }
@@ -21,14 +24,30 @@ export type Happening =
   /** An error that Muster did not expect. The stack is for a bug report. */
   | { kind: "fault"; text: string; stack: string }
   | { kind: "task-added"; title: string; parent: string; after: string[] }
-  | { kind: "setup"; command: string; exit: number }
+  | {
+      kind: "setup";
+      command: string;
+      exit: number;
+      ms?: number;
+      tree?: CheckedTree | "workspace" | "landing";
+    }
   | { kind: "attempt-started"; role: Role; number: number }
-  | { kind: "reply"; role: Role; text: string; usage: Usage }
-  | { kind: "tool-started"; role: Role; call: string; name: string; text: string }
+  /** `model` is `provider/name`. An outside agent picks its own, so its replies name none. */
+  | { kind: "reply"; role: Role; text: string; usage: Usage; ms?: number; model?: string }
+  /** `modelMs` is how long an outside agent took to come to this call, beyond its last reply. */
+  | { kind: "tool-started"; role: Role; call: string; name: string; text: string; modelMs?: number }
   /** `text` is the start of the result; the transcript has all of it. */
-  | { kind: "tool-ended"; role: Role; call: string; name: string; isError: boolean; text: string }
+  | {
+      kind: "tool-ended";
+      role: Role;
+      call: string;
+      name: string;
+      isError: boolean;
+      text: string;
+      ms?: number;
+    }
   | { kind: "retry"; text: string; waitMs: number }
-  | { kind: "compacted"; role: Role }
+  | { kind: "compacted"; role: Role; ms?: number; model?: string }
   | { kind: "message"; from: string; text: string }
   /** A person's message has left the inbox for the worker. `message` is the number of its event. */
   | { kind: "message-read"; message: number; text: string }

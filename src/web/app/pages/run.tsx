@@ -9,6 +9,7 @@ import { Heading } from "../run/heading.tsx";
 import { RunNotices } from "../run/notices.tsx";
 import { PullRequest } from "../run/pull-request.tsx";
 import { TaskList } from "../run/task-list.tsx";
+import { TimeBar } from "../run/time-bar.tsx";
 import { RunTimeline } from "../run/timeline.tsx";
 import { Totals } from "../run/totals.tsx";
 import { Tries } from "../run/tries.tsx";
@@ -36,6 +37,7 @@ export function RunPage({ id, tab }: { id: string; tab?: string }): VNode {
         <Messages run={run} task="root" said={root.data?.said ?? []} />
       </div>
       <Totals run={run} />
+      <TimeBar time={run.time} />
       <Tabs
         base={runLink(id)}
         current={tab}
