@@ -27,7 +27,7 @@ test("actionlint passes the manual's workflow, and would see a wrong input or ou
 });
 
 test("actionlint passes the manual's workflow for a backlog", () => {
-  const workflow = exampleIn("backlog.md", "In GitHub Actions", "yaml");
+  const workflow = exampleIn("pull-requests.md", "In GitHub Actions", "yaml");
   expect(lint(workflow)).toEqual({ status: 0, stdout: "" });
 });
 

@@ -7,7 +7,7 @@ import { homeOf, userSettingsFile } from "../../src/settings/home.ts";
 import { settingsFromValues } from "../../src/settings/layers.ts";
 import { KINDS } from "../../src/settings/validate.ts";
 
-const manual = readFileSync(new URL("../../docs/settings.md", import.meta.url), "utf8");
+const manual = readFileSync(new URL("../../docs/reference.md", import.meta.url), "utf8");
 
 test("each key is its flag in snake case, repeats if it is a list, and is in the manual", () => {
   for (const { key, flag, repeats } of SETTING_FLAGS) {
