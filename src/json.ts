@@ -7,6 +7,10 @@ export function jsonOf(text: string): unknown {
   }
 }
 
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
 /** Parsing and checking a value can take a thousand times the memory of its text. */
 export const MAX_VALUES = 50_000;
 /** Whatever walks a value takes a frame of the stack for each level. */

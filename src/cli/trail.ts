@@ -1,4 +1,5 @@
 import type { RunEvent } from "../store/records/event.ts";
+import { ROOT } from "../store/records/task.ts";
 import type { RunView } from "../views/views.ts";
 import { isNotable, prefixOf, trailLine } from "./render/event.ts";
 import { renderMarkdown } from "./render/markdown.ts";
@@ -43,7 +44,7 @@ export class Trail {
   /** An answer that a follow-up has overtaken will not be the run's report. */
   #overtakenAnswer(event: RunEvent): string[] {
     const answer = this.#answer;
-    if (event.task !== "root") return [];
+    if (event.task !== ROOT) return [];
     if (event.kind === "reply") this.#answer = event;
     if (event.kind === "tool-started" || event.kind === "message-read") this.#answer = undefined;
     return event.kind === "message-read" && answer ? this.#inFull(answer) : [];

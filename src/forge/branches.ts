@@ -32,11 +32,9 @@ export async function fetchTip(
   runner: ProgramRunner,
   branch: RemoteBranch,
 ): Promise<Commit | undefined> {
-  const git = (...args: string[]): Promise<string> =>
-    runAsPerson(runner, { program: "git", args, ifMissing: "Install it." });
   const remote = branch.remote ?? (await remotesOf(runner)).pushed.name;
   const ref = `refs/heads/${branch.name}`;
-  const listed = (await git("ls-remote", "--", remote, ref)).split("\n");
+  const listed = (await runAsPerson(runner, "git", ["ls-remote", "--", remote, ref])).split("\n");
   const tip = listed.find((line) => line.endsWith(`\t${ref}`))?.split("\t")[0];
   if (tip) await fetchCommits(runner, remote, [tip as Commit]);
   return tip as Commit | undefined;
@@ -50,7 +48,7 @@ export async function fetchCommits(
 ): Promise<void> {
   const quietly = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-maintenance"];
   const args = ["fetch", ...quietly, "--no-recurse-submodules", "--", remote, ...commits];
-  await runAsPerson(runner, { program: "git", args, ifMissing: "Install it." });
+  await runAsPerson(runner, "git", args);
 }
 
 /** Undefined for a remote that has no commits. */
@@ -59,7 +57,7 @@ export async function defaultBranchOf(
   remote: string,
 ): Promise<string | undefined> {
   const args = ["ls-remote", "--symref", "--", remote, "HEAD"];
-  const listed = await runAsPerson(runner, { program: "git", args, ifMissing: "Install it." });
+  const listed = await runAsPerson(runner, "git", args);
   return /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(listed)?.[1];
 }
 

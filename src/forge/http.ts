@@ -31,6 +31,9 @@ export interface Manners {
   timeoutSeconds?: number;
 }
 
+/** How much of an answer is read. */
+export type Limits = Pick<Manners, "mostBytes" | "keepsEnd">;
+
 interface Question {
   url: URL;
   method: string;

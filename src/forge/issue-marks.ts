@@ -70,6 +70,6 @@ export class IssueMarks {
   }
 
   #git(...args: string[]): Promise<string> {
-    return runAsPerson(this.#runner, { program: "git", args, ifMissing: "Install it." });
+    return runAsPerson(this.#runner, "git", args);
   }
 }

@@ -13,17 +13,11 @@ export interface ProgramRunner {
   hurry: AbortSignal;
 }
 
-interface Invocation {
-  program: string;
-  args: string[];
-  /** What to do if the program is not installed. */
-  ifMissing?: string;
-}
-
 /** Gives what the program printed. Any failure is a refusal, since it is the person's to mend. */
 export async function runAsPerson(
   { checkout, env, hurry }: ProgramRunner,
-  { program, args, ifMissing = "Install it." }: Invocation,
+  program: string,
+  args: readonly string[],
 ): Promise<string> {
   const result = await unlessTooSlow(hurry, (marks) => {
     const variables = { ...env, ...marks, GIT_TERMINAL_PROMPT: "0" };
@@ -39,7 +33,7 @@ export async function runAsPerson(
   if (result === undefined) refuse(`${command} did not end within ${HURRIED_SECONDS} s.`);
   const { error, stdout, stderr } = result;
   if (codeOf(error) === "ENOENT")
-    refuse(`A pull request needs the ${program} command. ${ifMissing}`);
+    refuse(`A pull request needs the ${program} command. Install it.`);
   // Git quotes a remote's URL with its user's name, which may be a token.
   const complaint = (stderr.trim() || error?.message)?.replace(/(?<=https?:\/\/)[^/\s]*@/gi, "");
   if (error !== null) refuse(`${command} failed: ${complaint}`);

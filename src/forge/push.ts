@@ -28,8 +28,9 @@ export async function pushBranch(
   const targetTips = target === remote ? tips : await tipsOf(runner, target, [branch, ...bases]);
   const tip = tips.get(refOf(branch));
   const force = tip && drafts.includes(tip) ? [`--force-with-lease=${refOf(branch)}:${tip}`] : [];
+  const refspec = `${commit}:${refOf(branch)}`;
   // The person's own hooks run, since git-lfs uploads its files from one.
-  await git(runner, ["push", "--quiet", ...force, "--", remote, `${commit}:${refOf(branch)}`]);
+  await runAsPerson(runner, "git", ["push", "--quiet", ...force, "--", remote, refspec]);
   return bases.find((name) => targetTips.has(refOf(name)));
 }
 
@@ -38,7 +39,8 @@ export async function requirePushing(runner: ProgramRunner): Promise<void> {
   const remote = (await remotesOf(runner)).pushed.name;
   const harmless = ["--dry-run", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"];
   const refspec = `HEAD:${refOf(`muster/${randomUUID()}`)}`;
-  await git(runner, ["push", "--quiet", ...harmless, "--", remote, refspec]).catch((error) =>
+  const args = ["push", "--quiet", ...harmless, "--", remote, refspec];
+  await runAsPerson(runner, "git", args).catch((error) =>
     refuse(
       `A pull request needs a push to ${remote}. ${messageOf(error)}\n` +
         "Git has a login of its own: give it a credential helper or an SSH key that may write " +
@@ -53,14 +55,11 @@ async function tipsOf(
   remote: string,
   branches: readonly string[],
 ): Promise<Map<string, Commit>> {
-  const listed = await git(runner, ["ls-remote", "--", remote, ...branches.map(refOf)]);
+  const args = ["ls-remote", "--", remote, ...branches.map(refOf)];
+  const listed = await runAsPerson(runner, "git", args);
   return new Map(listed.split("\n").map((line) => line.split("\t").reverse() as [string, Commit]));
 }
 
 function refOf(branch: string): string {
   return `refs/heads/${branch}`;
-}
-
-function git(runner: ProgramRunner, args: string[]): Promise<string> {
-  return runAsPerson(runner, { program: "git", args });
 }

@@ -106,7 +106,7 @@ async function behindAlias(
   if (location.isWeb) return location;
   const alias = location.hostname;
   const args = ["-c", `${ssh} "$@"`, "ssh", "-G", "--", alias];
-  const printed = await runAsPerson(runner, { program: "sh", args }).catch(() => "");
+  const printed = await runAsPerson(runner, "sh", args).catch(() => "");
   const real = /^hostname ([\w.-]+)$/m.exec(printed)?.[1] ?? alias;
   // A certificate is for the full name, and not for the address that is given for it.
   const named = (isIP(real) && alias.includes(".") ? alias : real).toLowerCase();

@@ -2,6 +2,8 @@
 // server's schema is rewritten in the small part that all of them take. What that cannot say goes
 // into descriptions, and the server still checks the arguments by its own.
 
+import { isRecord } from "../json.ts";
+
 type Schema = Record<string, unknown>;
 
 const TYPES = ["object", "array", "string", "number", "integer", "boolean", "null"];
@@ -205,9 +207,7 @@ function mapped<T>(fields: Record<string, T>, change: (field: T, key: string) =>
 }
 
 function objectOf(value: unknown): Schema {
-  return typeof value === "object" && value !== null && !Array.isArray(value)
-    ? (value as Schema)
-    : {};
+  return isRecord(value) ? value : {};
 }
 
 function listOf(value: unknown): unknown[] {

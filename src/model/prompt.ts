@@ -7,6 +7,7 @@ import type {
   LanguageModelV4Message,
   LanguageModelV4ToolResultOutput,
 } from "@ai-sdk/provider";
+import { isRecord, jsonOf } from "../json.ts";
 import type { Dialect } from "./dialects.ts";
 import type { Image, Told } from "./history.ts";
 import {
@@ -180,13 +181,8 @@ function partsToSend(reply: Reply, to: Recipient): ReplyPart[] {
 
 /** Vendors take only an object, so anything else goes back inside one. */
 function argumentsOf({ input }: ToolCall): unknown {
-  try {
-    const value: unknown = JSON.parse(input);
-    if (typeof value === "object" && value !== null && !Array.isArray(value)) return value;
-  } catch {
-    // The call's result has told the model what was wrong.
-  }
-  return { invalid_arguments: input };
+  const value = jsonOf(input);
+  return isRecord(value) ? value : { invalid_arguments: input };
 }
 
 function outputOf(

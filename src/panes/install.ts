@@ -7,7 +7,7 @@ import * as z from "zod";
 import type { Environment } from "../environment.ts";
 import { MusterError, messageOf } from "../errors.ts";
 import { jsonOf } from "../json.ts";
-import { expandTilde } from "../settings/home.ts";
+import { claudeFolderOf, codexFolderOf } from "../settings/home.ts";
 import { readUserFile } from "../settings/user-file.ts";
 import { HOOK_EVENTS, type HookAgent } from "./hook-events.ts";
 
@@ -46,8 +46,8 @@ export async function changeHooks(
 
 function settingsFileOf(agent: HookAgent, env: Environment): string {
   return agent === "claude"
-    ? join(expandTilde(env.CLAUDE_CONFIG_DIR || "~/.claude", env), "settings.json")
-    : join(expandTilde(env.CODEX_HOME || "~/.codex", env), "hooks.json");
+    ? join(claudeFolderOf(env), "settings.json")
+    : join(codexFolderOf(env), "hooks.json");
 }
 
 async function readSettings(file: string): Promise<AgentSettings> {

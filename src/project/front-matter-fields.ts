@@ -1,6 +1,7 @@
 // The fields of front matter, as people and Claude Code write them.
 
-import { isBlank, isRecord, parseTypedYaml, plainKey } from "../settings/typed-yaml.ts";
+import { isRecord } from "../json.ts";
+import { isBlank, parseTypedYaml, plainKey } from "../settings/typed-yaml.ts";
 
 /** Under plain keys, without those that were left empty. */
 export type Fields = Record<string, unknown>;

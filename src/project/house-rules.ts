@@ -5,7 +5,7 @@ import { dirname, join, relative, resolve } from "node:path";
 import * as z from "zod";
 import type { Environment } from "../environment.ts";
 import { codeOf, MusterError, messageOf } from "../errors.ts";
-import { expandTilde, userSettingsFile } from "../settings/home.ts";
+import { claudeFolderOf, codexFolderOf, expandTilde, userSettingsFile } from "../settings/home.ts";
 import { readUserFile, wordSize } from "../settings/user-file.ts";
 import { firstLine } from "../text.ts";
 import { parseRuleFile, type RuleFile } from "./rule-file.ts";
@@ -64,8 +64,8 @@ export async function readHouseRules(sources: RuleSources): Promise<HouseRules> 
 function usersFiles(env: Environment): string[] {
   const own = join(dirname(userSettingsFile(env)), "AGENTS.md");
   if (exists(own)) return [own];
-  const codex = expandTilde(env.CODEX_HOME || "~/.codex", env);
-  const claude = expandTilde(env.CLAUDE_CONFIG_DIR || "~/.claude", env);
+  const codex = codexFolderOf(env);
+  const claude = claudeFolderOf(env);
   return [...firstFilled(SHARED_NAMES.map((name) => join(codex, name))), ...claudeFiles(claude)];
 }
 

@@ -1,5 +1,7 @@
 // The form that a repository wants its pull requests described in.
-import { isRecord, parseTypedYaml } from "../settings/typed-yaml.ts";
+
+import { isRecord } from "../json.ts";
+import { parseTypedYaml } from "../settings/typed-yaml.ts";
 import { paragraphs } from "../text.ts";
 import { splitFrontMatter } from "./front-matter.ts";
 import type { Project } from "./project.ts";

@@ -1,5 +1,6 @@
 // Every command loads this file, so it imports nothing that is slow to load.
 import { EFFORTS } from "../model/model.ts";
+import { PRESET_NAMES } from "./agent-names.ts";
 import { GOALS, USUAL_POLL, USUAL_ROUNDS } from "./following.ts";
 import type { Settings } from "./settings.ts";
 
@@ -42,8 +43,6 @@ type Table = {
   [K in keyof Required<Settings>]: Entry &
     (undefined extends Settings[K] ? { default?: never } : { default: Settings[K] });
 };
-
-const AGENTS = ["claude", "codex", "gemini", "opencode"];
 
 export const FORGE_NAMES = ["github", "gitlab", "gitea"] as const;
 
@@ -172,7 +171,7 @@ const TABLE: Table = {
   try_agent: {
     flag: "--try-agent <name>",
     group: "who",
-    choices: [...AGENTS, "general"],
+    choices: [...PRESET_NAMES, "general"],
     description: "the agent of one try, where general is the built-in one; give one for each try",
     repeats: true,
   },
@@ -286,7 +285,7 @@ const TABLE: Table = {
   agent: {
     flag: "--agent <name>",
     group: "who",
-    choices: AGENTS,
+    choices: PRESET_NAMES,
     description:
       "who does the work: a definition, claude, codex, gemini, opencode, acp:COMMAND or pane:NAME (default: the built-in agent)",
     onResume: true,
@@ -294,7 +293,7 @@ const TABLE: Table = {
   review_agent: {
     flag: "--review-agent <name>",
     group: "who",
-    choices: AGENTS,
+    choices: PRESET_NAMES,
     description: "the agent that reviews (default: as --agent)",
     onResume: true,
   },

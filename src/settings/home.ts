@@ -23,6 +23,16 @@ export function userSettingsFile(env: Environment): string {
   return join(xdgFolder(env.XDG_CONFIG_HOME, ".config", env), "muster", SETTINGS_FILE);
 }
 
+/** Where Claude Code keeps the user's settings, rules and skills. */
+export function claudeFolderOf(env: Environment): string {
+  return expandTilde(env.CLAUDE_CONFIG_DIR || "~/.claude", env);
+}
+
+/** The same for Codex. */
+export function codexFolderOf(env: Environment): string {
+  return expandTilde(env.CODEX_HOME || "~/.codex", env);
+}
+
 /** For a path that no shell has read, such as one in a settings file. */
 export function expandTilde(path: string, env: Environment): string {
   return path.replace(/^~(?=\/|$)/, () => env.HOME || userInfo().homedir);

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { jsonOf } from "../json.ts";
 import { durationMs, parseDuration } from "./duration.ts";
 
 /** A kind of value that settings take. */
@@ -102,9 +103,5 @@ function readNumber(digits: string): number | string {
  */
 export function readList(items: string): unknown {
   if (!/^\s*\[\s*["\]]/.test(items)) return [items];
-  try {
-    return JSON.parse(items);
-  } catch {
-    return [items];
-  }
+  return jsonOf(items) ?? [items];
 }

@@ -58,10 +58,6 @@ export function plainKey(key: string): string {
   return key.toLowerCase().replace(/[\s_-]/g, "");
 }
 
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
 export function isBlank(value: unknown): boolean {
   return typeof value === "string" ? value.trim() === "" : value === null || value === undefined;
 }

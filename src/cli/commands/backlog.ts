@@ -1,4 +1,5 @@
 import { MusterError } from "../../errors.ts";
+import { grouped } from "../../grouped.ts";
 import { oneLine } from "../../printable.ts";
 import { count, dollars, type Kind } from "../../settings/kinds.ts";
 import { settingsFromFlags } from "../../settings/layers.ts";
@@ -67,9 +68,8 @@ function renderIssues(issues: RunIssue[]): string[] {
 
 function renderTally(runs: RunView[]): string[] {
   if (runs.length === 0) return ["No run was started."];
-  const statuses = runs.map(({ status }) => status);
-  const tally = [...new Set(statuses)].map(
-    (status) => `${statuses.filter((each) => each === status).length} ${status}`,
+  const tally = [...grouped(runs, ({ status }) => status)].map(
+    ([status, alike]) => `${alike.length} ${status}`,
   );
   return [`${counted(runs.length, "run")}: ${tally.join(", ")}.`];
 }

@@ -2,6 +2,7 @@ import { makeSample } from "../../demo/sample.ts";
 import { ASK, CHECK, SCRIPT } from "../../demo/script.ts";
 import { scriptedModel } from "../../demo/scripted-model.ts";
 import { oneLine } from "../../printable.ts";
+import { quoted } from "../../shell/quote.ts";
 import { EXIT } from "../exit.ts";
 import { follow } from "../follow.ts";
 import { type Invocation, screenOf } from "../invocation.ts";
@@ -10,8 +11,8 @@ import { renderResult } from "../render/outcome.ts";
 /** Slow enough to read along. */
 const MS_PER_WORD = 55;
 
-function quoted(path: string): string {
-  return /^[\w./-]+$/.test(path) ? path : `'${oneLine(path).replaceAll("'", "'\\''")}'`;
+function pathWord(path: string): string {
+  return /^[\w./-]+$/.test(path) ? path : quoted(oneLine(path));
 }
 
 export default async function demo(
@@ -48,7 +49,7 @@ async function play(invocation: Invocation, home: string): Promise<number> {
   screen.lines([
     "",
     "The sample repository is in a temporary folder, with a store of its own:",
-    ...[`cd ${quoted(invocation.cwd)}`, ...commands].map((command) => `  ${cyan(command)}`),
+    ...[`cd ${pathWord(invocation.cwd)}`, ...commands].map((command) => `  ${cyan(command)}`),
     "",
     "For a real run, set a key such as ANTHROPIC_API_KEY, and in your repository:",
     `  ${cyan('muster run "fix the date bug"')}  ${dim("(muster doctor tests the set-up)")}`,

@@ -1,3 +1,4 @@
+import { grouped } from "../../grouped.ts";
 import { oneLine } from "../../printable.ts";
 import { describePullRequest } from "../../views/pull-request.ts";
 import { cost, duration, tokens } from "../../views/quantities.ts";
@@ -72,8 +73,7 @@ export function renderBoard(
 ): string[] {
   const fleet = renderMachines(workers, page);
   if (runs.length === 0 && decisions.length === 0) return paragraphs(NO_RUNS, fleet);
-  const lists = [...new Set(runs.map((run) => run.checkout))].map((checkout) => {
-    const own = runs.filter((run) => run.checkout === checkout);
+  const lists = [...grouped(runs, (run) => run.checkout)].map(([checkout, own]) => {
     const lines = renderRuns(own, page, now);
     return all ? [page.style.bold(oneLine(checkout)), ...lines] : lines;
   });

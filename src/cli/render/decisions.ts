@@ -1,3 +1,4 @@
+import { grouped } from "../../grouped.ts";
 import { linesOf, oneLine, revealed } from "../../printable.ts";
 import type { DecisionView } from "../../views/views.ts";
 import type { Page } from "../terminal/style.ts";
@@ -45,10 +46,10 @@ export function renderDecisions(decisions: Linked[], page: Page): string[] {
 
 /** Each checkout's decisions under its path. */
 export function renderDecisionsByCheckout(decisions: Linked[], page: Page): string[] {
-  const lists = [...new Set(decisions.map(({ checkout }) => checkout))].map((checkout) => {
-    const own = decisions.filter((decision) => decision.checkout === checkout);
-    return [page.style.bold(oneLine(checkout)), ...renderDecisions(own, page)];
-  });
+  const lists = [...grouped(decisions, ({ checkout }) => checkout)].map(([checkout, own]) => [
+    page.style.bold(oneLine(checkout)),
+    ...renderDecisions(own, page),
+  ]);
   return paragraphs(...lists);
 }
 

@@ -1,6 +1,7 @@
 import { wordFinding } from "../../evidence/summary.ts";
 import { linesOf, oneLine } from "../../printable.ts";
 import type { RunEvent } from "../../store/records/event.ts";
+import { ROOT } from "../../store/records/task.ts";
 import { clock, shortCommit, shortDuration, tokens } from "../../views/quantities.ts";
 import { TREES } from "../../views/under-way.ts";
 import type { RunView } from "../../views/views.ts";
@@ -105,7 +106,7 @@ function wordingOf(event: RunEvent): Wording {
 
 /** Whether it belongs in the trail. A team's single steps are left to the tree and the log. */
 export function isNotable(event: RunEvent, run: Pick<RunView, "tasks">): boolean {
-  const showsSteps = event.task === "root" || run.tasks.length === 1;
+  const showsSteps = event.task === ROOT || run.tasks.length === 1;
   switch (event.kind) {
     case "run-started":
     case "task-added":
@@ -131,7 +132,7 @@ export function isNotable(event: RunEvent, run: Pick<RunView, "tasks">): boolean
     case "attempt-ended":
       return event.outcome !== "completed" && event.outcome !== "stopped";
     case "task-ended":
-      return event.task !== "root";
+      return event.task !== ROOT;
     default:
       return true;
   }

@@ -1,3 +1,4 @@
+import { grouped } from "../../grouped.ts";
 import { oneLine } from "../../printable.ts";
 import { wordPullRequest } from "../../store/records/standing.ts";
 import { counted } from "../../text.ts";
@@ -204,12 +205,7 @@ export function chooseTasks(tasks: TaskView[], rows: number): TaskView[] {
 
 /** Each task followed by its children. */
 function arrangeTasks(tasks: TaskView[]): Branch[] {
-  const children = new Map<string | null, TaskView[]>();
-  for (const task of tasks) {
-    const siblings = children.get(task.parent) ?? [];
-    siblings.push(task);
-    children.set(task.parent, siblings);
-  }
+  const children = grouped(tasks, ({ parent }) => parent);
   const below = (parent: string, stem: string): Branch[] =>
     (children.get(parent) ?? []).flatMap((task, index, siblings) => {
       const [joint, onward] = index === siblings.length - 1 ? ["└ ", "  "] : ["├ ", "│ "];

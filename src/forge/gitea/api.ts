@@ -3,14 +3,13 @@
 import * as z from "zod";
 import { jsonOf } from "../../json.ts";
 import { ForgeTrouble } from "../forge.ts";
-import { forgeFetch, type Manners, refusalOf, tokenIn } from "../http.ts";
+import { forgeFetch, type Limits, refusalOf, tokenIn } from "../http.ts";
 import type { Site } from "../site.ts";
 
 /** The most that a server gives by default. It may be set to give fewer. */
 const PAGE_SIZE = 50;
 
 type Query = Record<string, string>;
-type Limits = Pick<Manners, "mostBytes" | "keepsEnd">;
 
 /** A deleted account is null in some answers, and `Ghost` in others. */
 export const User = z.preprocess(

@@ -3,7 +3,7 @@ import { Octokit } from "@octokit/core";
 import { type PaginateInterface, paginateRest } from "@octokit/plugin-paginate-rest";
 import { firstLine } from "../../text.ts";
 import { ForgeTrouble } from "../forge.ts";
-import { forgeFetch, type Manners, troubleIn } from "../http.ts";
+import { forgeFetch, type Limits, troubleIn } from "../http.ts";
 import type { Site } from "../site.ts";
 import { type Host, hostOf, howToLogIn, tokenFor } from "./host.ts";
 
@@ -21,7 +21,7 @@ export interface Client {
   paginate: PaginateInterface;
   graphql<Data>(query: string, variables: Record<string, unknown>): Promise<Data>;
   /** For an answer that is no JSON, or is not from the API. It adds no token. */
-  fetchWith(limits: Pick<Manners, "mostBytes" | "keepsEnd">): typeof fetch;
+  fetchWith(limits: Limits): typeof fetch;
 }
 
 /** GitHub understood, and said no. */

@@ -97,7 +97,7 @@ async function storedToken(runner: ProgramRunner, { name }: Host): Promise<strin
   const env = { ...runner.env, ...Object.fromEntries(unset), ...OFFLINE };
   const ask = async (...args: string[]): Promise<string | undefined> => {
     try {
-      const printed = await runAsPerson({ ...runner, env }, { program: "gh", args });
+      const printed = await runAsPerson({ ...runner, env }, "gh", args);
       return isToken(printed) ? printed : undefined;
     } catch (error) {
       if (isRefusal(error)) return undefined;

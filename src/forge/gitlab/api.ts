@@ -5,7 +5,7 @@ import type { FormattedResponse, RequestOptions } from "@gitbeaker/requester-uti
 import { createRequesterFn } from "@gitbeaker/requester-utils";
 import { jsonOf } from "../../json.ts";
 import { ForgeTrouble } from "../forge.ts";
-import { forgeFetch, type Manners, refusalOf, tokenIn } from "../http.ts";
+import { forgeFetch, type Limits, refusalOf, tokenIn } from "../http.ts";
 import type { Site } from "../site.ts";
 
 export type Api = InstanceType<typeof Gitlab<false>>;
@@ -25,7 +25,7 @@ export const WHOLE = { perPage: 100, showExpanded: false } as const;
 class Missing extends ForgeTrouble {}
 
 /** With `file`, an answer is a `Blob` of a limited size. Without, it is JSON. */
-export function apiOf(site: Site, file?: Pick<Manners, "mostBytes" | "keepsEnd">): Api {
+export function apiOf(site: Site, file?: Limits): Api {
   const { env, hurry } = site.runner;
   const send = forgeFetch({ env, hurry, howToLogIn: howToLogIn(site), ...file });
   const request = async (path: string, options: RequestOptions = {}) => {

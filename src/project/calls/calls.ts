@@ -1,9 +1,8 @@
 // What a command runs, followed through wrappers, package scripts, Makefiles and shell scripts.
 
 import { posix } from "node:path";
-import { jsonOf } from "../../json.ts";
+import { isRecord, jsonOf } from "../../json.ts";
 import { remembered } from "../../remembered.ts";
-import { isRecord } from "../../settings/typed-yaml.ts";
 import type { Project } from "../project.ts";
 import { Makefile } from "./makefile.ts";
 import { afterOptions, EXPANSION, operandsOf, optionValue, readCommands } from "./shell-source.ts";

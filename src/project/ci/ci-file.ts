@@ -1,7 +1,7 @@
 // A CI file's YAML. Its shape is CI's to judge, so a value of the wrong type reads as absent.
 
 import { type CollectionTag, isAlias, isCollection, isNode, isPair, parseAllDocuments } from "yaml";
-import { isRecord } from "../../settings/typed-yaml.ts";
+import { isRecord } from "../../json.ts";
 import { firstLine } from "../../text.ts";
 import type { Project } from "../project.ts";
 import type { Variables } from "./job.ts";

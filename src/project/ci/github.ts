@@ -2,8 +2,8 @@
 
 import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { isRecord } from "../../json.ts";
 import { remembered } from "../../remembered.ts";
-import { isRecord } from "../../settings/typed-yaml.ts";
 import type { Project } from "../project.ts";
 import {
   Allowance,

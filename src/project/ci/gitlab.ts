@@ -1,7 +1,7 @@
 // The jobs that GitLab CI runs for a merge request: in its own pipeline, or in its branch's.
 
 import picomatch from "picomatch";
-import { isRecord } from "../../settings/typed-yaml.ts";
+import { isRecord } from "../../json.ts";
 import type { Project } from "../project.ts";
 import {
   Allowance,

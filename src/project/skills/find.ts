@@ -4,7 +4,12 @@ import { existsSync, lstatSync, readdirSync, realpathSync, statSync } from "node
 import { basename, dirname, join, relative, resolve } from "node:path";
 import type { Environment } from "../../environment.ts";
 import { codeOf, messageOf } from "../../errors.ts";
-import { expandTilde, userSettingsFile } from "../../settings/home.ts";
+import {
+  claudeFolderOf,
+  codexFolderOf,
+  expandTilde,
+  userSettingsFile,
+} from "../../settings/home.ts";
 import { isPromptFile } from "../front-matter.ts";
 import type { Broken, Convention, SkillFile } from "./skill.ts";
 
@@ -54,12 +59,11 @@ function checkoutPlaces(checkout: string): Place[] {
 }
 
 function userPlaces(env: Environment): Place[] {
-  const at = (path: string): string => resolve(expandTilde(path, env));
   return [
     { scope: "user", path: dirname(userSettingsFile(env)) },
-    { scope: "user", path: at(env.CLAUDE_CONFIG_DIR || "~/.claude"), convention: "claude" },
-    { scope: "user", path: at("~/.agents"), convention: "agents" },
-    { scope: "user", path: at(env.CODEX_HOME || "~/.codex"), convention: "codex" },
+    { scope: "user", path: resolve(claudeFolderOf(env)), convention: "claude" },
+    { scope: "user", path: resolve(expandTilde("~/.agents", env)), convention: "agents" },
+    { scope: "user", path: resolve(codexFolderOf(env)), convention: "codex" },
   ];
 }
 
