@@ -127,7 +127,7 @@ export class SdkModel implements Model {
   async #find(): Promise<void> {
     const { findListing, askWindow } = this.#options;
     const [listing, window] = await Promise.all([
-      findListing().catch(() => undefined),
+      this.#listing ?? findListing().catch(() => undefined),
       askWindow?.(),
     ]);
     this.#listing = listing;
