@@ -13,7 +13,7 @@ export interface Applied extends Transition {
   record: PaneRecord;
 }
 
-/** Puts a record through the table. A block is marked in the transaction that raises it. */
+/** Does what `transition` says of a record. A block is marked in the transaction that raises it. */
 export async function applyRecord(store: Store, sighting: Sighting): Promise<Applied> {
   const key = { backend: sighting.backend, server: sighting.server, pane: sighting.record.pane };
   const consider = (stored: Pane | undefined, now: number): Applied => ({

@@ -6,6 +6,9 @@ import { firstLine } from "../text.ts";
 import type { RunStatus, RunView } from "../views/views.ts";
 import type { Output } from "./terminal/output.ts";
 
+/** At three bytes a character, this keeps within the 2048 that OSC 7501 allows. */
+const MAX_MESSAGE = 300;
+
 const STATE_OF_RUN: Record<RunStatus, OwnState["state"]> = {
   running: "working",
   waiting: "blocked",
@@ -23,9 +26,6 @@ export function ownStateOf({ status, title, decisions: [owed] }: RunView): OwnSt
   const kind = owed.kind === "permission" || owed.kind === "auth" ? owed.kind : "question";
   return { state: "blocked", kind, message: firstLine(owed.text, MAX_MESSAGE) };
 }
-
-/** At three bytes a character, this keeps within the 2048 that OSC 7501 allows. */
-const MAX_MESSAGE = 300;
 
 /** Tells the terminal, and herdr, the state of the run that is being followed. */
 export class Announcer {

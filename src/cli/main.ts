@@ -12,6 +12,7 @@ async function exit(code: number): Promise<never> {
   process.exit(stdout.failure ? fail(stdout.failure) : code);
 }
 
+/** An agent, a prompt or a Tab key waits for some commands, so those do not load `program.ts`. */
 async function main(): Promise<number> {
   const context = { cwd: process.cwd(), env: process.env, stdout, stderr };
   const args = process.argv.slice(2);

@@ -104,7 +104,9 @@ function nameOf({ hostname }: Location, { forge }: ForgeSettings, env: Environme
     );
   }
   const known =
-    forge ?? owner ?? FORGE_NAMES.find((name) => homeOf(FORGES[name], env)?.hostname === hostname);
+    forge ??
+    owner ??
+    FORGE_NAMES.find((name) => tokenHostOf(FORGES[name], env)?.hostname === hostname);
   if (known !== undefined) return known;
   const hint = /\b(gitlab|gitea)\b/.exec(hostname.replace("forgejo", "gitea"))?.[1];
   if (hint === undefined) return "github";
@@ -114,7 +116,7 @@ function nameOf({ hostname }: Location, { forge }: ForgeSettings, env: Environme
 }
 
 /** The host that the person's variables say their token is for. */
-function homeOf({ hostVariables }: ForgeKind, env: Environment): URL | undefined {
+function tokenHostOf({ hostVariables }: ForgeKind, env: Environment): URL | undefined {
   const value = firstSet(env, hostVariables);
   const address = value?.includes("://") ? value : `https://${value}`;
   return value !== undefined && URL.canParse(address) ? new URL(address) : undefined;
@@ -126,7 +128,7 @@ function addressOf(
   { forge_url }: ForgeSettings,
   env: Environment,
 ): string {
-  const given = forge_url === undefined ? homeOf(kind, env) : new URL(forge_url);
+  const given = forge_url === undefined ? tokenHostOf(kind, env) : new URL(forge_url);
   // SSH often has a host of its own, and the setting is how to say so.
   const mayDiffer = forge_url !== undefined && !kind.hosts.includes(hostname);
   if (given !== undefined && given.hostname !== hostname && !mayDiffer) {

@@ -18,7 +18,7 @@ const USUAL_PAUSE_MS = 60_000;
 const LONGEST_PAUSE_MS = 60 * 60_000;
 const CREDENTIALS = ["authorization", "private-token", "job-token", "cookie"];
 
-export interface Manners {
+export interface FetchOptions {
   env: Environment;
   /** Once it aborts, a forge that hangs is given up on. */
   hurry: AbortSignal;
@@ -32,9 +32,9 @@ export interface Manners {
 }
 
 /** How much of an answer is read. */
-export type Limits = Pick<Manners, "mostBytes" | "keepsEnd">;
+export type Limits = Pick<FetchOptions, "mostBytes" | "keepsEnd">;
 
-interface Question {
+interface Outgoing {
   url: URL;
   method: string;
   headers: Headers;
@@ -56,12 +56,12 @@ const pausedUntil = new Map<string, number>();
  * and for a refused token. Any other answer is the caller's to read, or to give to `refusalOf`.
  * Nothing is sent twice, since a write may have been carried out though its answer was lost.
  */
-export function forgeFetch(manners: Manners): typeof fetch {
+export function forgeFetch(options: FetchOptions): typeof fetch {
   return async (input, init) => {
     const request = new Request(input, init);
     const { url, method, headers } = request;
     const body = request.body === null ? undefined : Buffer.from(await request.arrayBuffer());
-    const answer = await askPolitely({ url: new URL(url), method, headers, body }, manners);
+    const answer = await askWithinRateLimit({ url: new URL(url), method, headers, body }, options);
     const response = new Response(answer.body.length === 0 ? null : answer.body, answer);
     // Octokit reads it to page.
     return Object.defineProperty(response, "url", { value: url });
@@ -94,18 +94,18 @@ export function troubleIn(error: unknown): ForgeTrouble | undefined {
   return causesOf(error).find((cause) => cause instanceof ForgeTrouble);
 }
 
-async function askPolitely(question: Question, manners: Manners): Promise<Answer> {
-  const { origin, host } = question.url;
-  const login = JSON.stringify([origin, tokensOf(question)]);
+async function askWithinRateLimit(outgoing: Outgoing, options: FetchOptions): Promise<Answer> {
+  const { origin, host } = outgoing.url;
+  const login = JSON.stringify([origin, credentialsOf(outgoing)]);
   const limited = (ms: number): ForgeTrouble =>
     new ForgeTrouble("away", `${host} is limiting the rate of requests.`, ms);
   const leftMs = (pausedUntil.get(login) ?? 0) - Date.now();
   if (leftMs > 0) throw limited(leftMs);
 
-  const answer = await askIfChanged(question, manners, login);
+  const answer = await askIfChanged(outgoing, options, login);
   const { status } = answer;
   if (status < 400) return answer;
-  const text = tokensOf(question).reduce(
+  const text = credentialsOf(outgoing).reduce(
     (rest, token) => rest.replaceAll(token, "[token]"),
     answer.body.toString(),
   );
@@ -117,11 +117,11 @@ async function askPolitely(question: Question, manners: Manners): Promise<Answer
   if (status === 408 || status >= 500)
     throw new ForgeTrouble("away", `${host} failed with ${wordAnswer(status, text)}`, pauseMs);
   if (status === 401)
-    throw new ForgeTrouble("auth", `${host} refused the token. ${manners.howToLogIn}`);
+    throw new ForgeTrouble("auth", `${host} refused the token. ${options.howToLogIn}`);
   return { ...answer, body: Buffer.from(text) };
 }
 
-function tokensOf({ headers }: Question): string[] {
+function credentialsOf({ headers }: Outgoing): string[] {
   return CREDENTIALS.flatMap((name) => headers.get(name)?.split(" ").at(-1) || []);
 }
 
@@ -151,15 +151,19 @@ function wordAnswer(status: number, text: string): string {
 }
 
 /** GitHub does not count a request that it answers with "not modified". */
-async function askIfChanged(question: Question, manners: Manners, login: string): Promise<Answer> {
-  if (question.method !== "GET" || manners.mostBytes) return askInTime(question, manners);
-  const key = JSON.stringify([login, question.url, question.headers.get("accept")]);
+async function askIfChanged(
+  outgoing: Outgoing,
+  options: FetchOptions,
+  login: string,
+): Promise<Answer> {
+  if (outgoing.method !== "GET" || options.mostBytes) return askInTime(outgoing, options);
+  const key = JSON.stringify([login, outgoing.url, outgoing.headers.get("accept")]);
   const old = kept.get(key);
-  if (old !== undefined) question.headers.set("if-none-match", old.headers.get("etag") ?? "");
-  const fresh = await askInTime(question, manners);
+  if (old !== undefined) outgoing.headers.set("if-none-match", old.headers.get("etag") ?? "");
+  const fresh = await askInTime(outgoing, options);
   const answer = fresh.status === 304 && old !== undefined ? renewed(old, fresh) : fresh;
   kept.delete(key);
-  if (answer.status === 200 && answer.headers.has("etag") && !mayHideNextPage(question, answer))
+  if (answer.status === 200 && answer.headers.has("etag") && !mayHideNextPage(outgoing, answer))
     keep(key, answer);
   return answer;
 }
@@ -172,7 +176,7 @@ function renewed(old: Answer, fresh: Answer): Answer {
 }
 
 /** A full last page keeps its tag when a page is added after it, and a 304 need not link to that. */
-function mayHideNextPage({ url }: Question, { headers, body }: Answer): boolean {
+function mayHideNextPage({ url }: Outgoing, { headers, body }: Answer): boolean {
   const size = Number(url.searchParams.get("per_page") ?? url.searchParams.get("limit"));
   if (!size || headers.get("link")?.includes('rel="next"')) return false;
   const list = jsonOf(body.toString());
@@ -189,8 +193,8 @@ function keep(key: string, answer: Answer): void {
   }
 }
 
-async function askInTime(question: Question, manners: Manners): Promise<Answer> {
-  const { hurry, timeoutSeconds = 60 } = manners;
+async function askInTime(outgoing: Outgoing, options: FetchOptions): Promise<Answer> {
+  const { hurry, timeoutSeconds = 60 } = options;
   const over = new AbortController();
   const giveUpAfter = async (seconds: number, start?: AbortSignal): Promise<void> => {
     if (start?.aborted === false) await once(start, "abort", over);
@@ -199,41 +203,45 @@ async function askInTime(question: Question, manners: Manners): Promise<Answer> 
   };
   void Promise.allSettled([giveUpAfter(timeoutSeconds), giveUpAfter(HURRIED_SECONDS, hurry)]);
   try {
-    return await follow(question, manners, over.signal);
+    return await follow(outgoing, options, over.signal);
   } catch (error) {
     if (error instanceof MusterError) throw error;
     // With several addresses to try, Node's error has a code and no message.
     const cause = messageOf(over.signal.reason ?? error) || "no connection";
-    throw new ForgeTrouble("away", `${question.url.host} is out of reach: ${cause}.`);
+    throw new ForgeTrouble("away", `${outgoing.url.host} is out of reach: ${cause}.`);
   } finally {
     over.abort();
   }
 }
 
-async function follow(question: Question, manners: Manners, signal: AbortSignal): Promise<Answer> {
-  const { method, body } = question;
-  const headers = new Headers(question.headers);
+async function follow(
+  outgoing: Outgoing,
+  options: FetchOptions,
+  signal: AbortSignal,
+): Promise<Answer> {
+  const { method, body } = outgoing;
+  const headers = new Headers(outgoing.headers);
   // Each request has its own way through a proxy, which would otherwise stay open.
   headers.set("connection", "close");
-  let { url } = question;
+  let { url } = outgoing;
   for (let left = MOST_REDIRECTS; ; left -= 1) {
-    const response = await patientFetch(manners.env)(url, { method, headers, body, signal });
+    const response = await patientFetch(options.env)(url, { method, headers, body, signal });
     const { status } = response;
     const location = status >= 300 && status < 400 && response.headers.get("location");
-    const isElsewhere = url.origin !== question.url.origin;
-    if (isElsewhere && status === 401) throw movedTo(url, question);
+    const isElsewhere = url.origin !== outgoing.url.origin;
+    if (isElsewhere && status === 401) throw movedTo(url, outgoing);
     if (!location)
-      return { status, headers: response.headers, body: await read(response, url, manners) };
+      return { status, headers: response.headers, body: await read(response, url, options) };
     await response.body?.cancel();
     url = new URL(location, url);
-    const leaves = url.origin !== question.url.origin;
+    const leaves = url.origin !== outgoing.url.origin;
     if (left === 0 || (method !== "GET" && (leaves || status === 303)))
-      throw movedTo(url, question);
+      throw movedTo(url, outgoing);
     if (leaves) for (const name of CREDENTIALS) headers.delete(name);
   }
 }
 
-function movedTo({ origin }: URL, { url }: Question): ForgeTrouble {
+function movedTo({ origin }: URL, { url }: Outgoing): ForgeTrouble {
   return new ForgeTrouble(
     "refused",
     `${url.origin} sends its requests on to ${origin}, and Muster does not follow with the token. ` +
@@ -241,8 +249,8 @@ function movedTo({ origin }: URL, { url }: Question): ForgeTrouble {
   );
 }
 
-async function read({ body, ok }: Response, { host }: URL, manners: Manners): Promise<Buffer> {
-  const { mostBytes = 32 * MIB, keepsEnd = !ok } = manners;
+async function read({ body, ok }: Response, { host }: URL, options: FetchOptions): Promise<Buffer> {
+  const { mostBytes = 32 * MIB, keepsEnd = !ok } = options;
   const pieces: Uint8Array[] = [];
   let bytes = 0;
   for await (const piece of body ?? []) {

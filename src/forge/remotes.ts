@@ -32,8 +32,8 @@ export interface Remotes {
   current: string;
 }
 
-/** Hosts that take SSH on port 443 for another. */
-const SSH_DOORS: Readonly<Record<string, string>> = {
+/** Hosts that take SSH on port 443, each with the forge that it stands for. */
+const SSH_STAND_INS: Readonly<Record<string, string>> = {
   "ssh.github.com": "github.com",
   "altssh.gitlab.com": "gitlab.com",
 };
@@ -110,6 +110,6 @@ async function behindAlias(
   const real = /^hostname ([\w.-]+)$/m.exec(printed)?.[1] ?? alias;
   // A certificate is for the full name, and not for the address that is given for it.
   const named = (isIP(real) && alias.includes(".") ? alias : real).toLowerCase();
-  const hostname = SSH_DOORS[named] ?? named;
+  const hostname = SSH_STAND_INS[named] ?? named;
   return { ...location, origin: `https://${hostname}`, hostname };
 }

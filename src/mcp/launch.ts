@@ -1,4 +1,4 @@
-// A server's entry is written for the person's checkout. This says it of a task's workspace instead.
+// How a server is started. Its entry has paths in the checkout, which are moved to the workspace.
 
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { isAbsolute, resolve } from "node:path";

@@ -33,7 +33,7 @@ export function failureOf(thrown: unknown, now: number): Refusal {
   const error = ProviderError.safeParse(thrown).data ?? ProviderError.parse({ message: thrown });
   const symptoms = symptomsOf(error);
   const { status, words } = symptoms;
-  const otherwise = mayPass(error, status) ? "transient" : "fatal";
+  const otherwise = isTransient(error, status) ? "transient" : "fatal";
   const cause = causeOf(symptoms) ?? otherwise;
   const retryAfterMs = retryAfterOf(error.responseHeaders, words, now);
   const windowTokens = cause === "overflow" ? windowStatedIn(words) : undefined;
@@ -59,7 +59,7 @@ function symptomsOf(error: ProviderError): Symptoms {
   return { status: status ?? STREAM, codes: [name, type, `${code}`, amazons, ...named], words };
 }
 
-function mayPass({ responseHeaders }: ProviderError, status: number): boolean {
+function isTransient({ responseHeaders }: ProviderError, status: number): boolean {
   const retry = responseHeaders["x-should-retry"];
   if (retry) return retry === "true";
   return status === STREAM || status === 408 || status === 409 || status >= 500;
@@ -99,7 +99,7 @@ function describe(error: ProviderError, status: number, meaning: Cause): string 
   return status === STREAM ? said : `HTTP ${status}: ${said}`;
 }
 
-/** A limit that outlasts a day's quota is a bill in words that the table lacks. */
+/** A rate limit that lasts two days is more likely a bill, in words that `causes.ts` lacks. */
 const MOST_TRIES = { transient: 8, "rate-limit": 3000 };
 const FIRST_DELAY_MS = 500;
 const LONGEST_DELAY_MS = { transient: 30_000, "rate-limit": 60_000 };

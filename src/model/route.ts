@@ -56,7 +56,7 @@ export async function routeOf({
   const site = await cloud?.({ id, address, key: keyOf(provider, env), env });
   const baseUrl = site?.baseUrl ?? requireUrl(name, address ?? PROVIDERS[provider].baseUrl);
   const isUsual = baseUrl === PROVIDERS[provider].baseUrl;
-  // Each of the two goes only where it is meant to, if both are set.
+  // With both set, a gateway gets its token, and Anthropic itself gets the key.
   const token = provider === "anthropic" && !isUsual ? firstSet(env, [GATEWAY_TOKEN]) : undefined;
   const key = token ?? keyOf(provider, env);
   requireKey(name, key, token ? GATEWAY_TOKEN : keyVariableOf(name));

@@ -40,7 +40,7 @@ export class SdkModel implements Model {
   readonly #options: Options;
   readonly #recipient: Recipient;
   #prompts = new WeakMap<History, Prompt>();
-  /** Found while the model writes its first reply. */
+  /** The listing and the window are found while the model writes its first reply. */
   #finding: Promise<void> | undefined;
   #listing: Listing | undefined;
   #window: Window | undefined;

@@ -1,7 +1,7 @@
 import { MAX_EVENT_BYTES, ReplyTooLong } from "./reply-limits.ts";
 
 export interface Patience {
-  /** How long the server may send nothing at all. A keep-alive is something. */
+  /** How long the server may send nothing at all. A keep-alive counts as something. */
   stallMs: number;
   /** How long one reply may take, so that keep-alives alone cannot hold a task for ever. */
   replyMs: number;

@@ -1,3 +1,5 @@
+// The floor: commands that are refused whatever the settings say, and never put to a person.
+
 import { posix } from "node:path";
 import type { Script } from "./script.ts";
 import { findRootsOf, gitCommandOf, hasOption, operandsOf, pathFrom, UNKNOWN } from "./words.ts";
@@ -5,7 +7,7 @@ import { ALL_BELOW, type Invocation } from "./wrappers.ts";
 
 /** Writing to these changes no disk. */
 export const STREAMS = /^\/dev\/(null|zero|full|tty|std(in|out|err)|fd\/\d+)$/;
-const NO_DEVICES = /^\/dev\/(u?random$|(shm|tcp|udp|pts|fd)\/)/;
+const NOT_DEVICES = /^\/dev\/(u?random$|(shm|tcp|udp|pts|fd)\/)/;
 
 const FILE_SYSTEMS = /^(mkfs(\..+)?|mke2fs|mkdosfs|mkswap|newfs(_.+)?)$/;
 const POWER = /^(shutdown|reboot|halt|poweroff)$/;
@@ -66,7 +68,7 @@ function writtenBy({ name, args, directory }: Invocation): string[] {
 }
 
 function isDevice(path: string): boolean {
-  return path.startsWith("/dev/") && !STREAMS.test(path) && !NO_DEVICES.test(path);
+  return path.startsWith("/dev/") && !STREAMS.test(path) && !NOT_DEVICES.test(path);
 }
 
 export function shown(text: string): string {

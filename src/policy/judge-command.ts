@@ -19,13 +19,13 @@ export function judgeCommand(source: string, rules: Rules): Ruling {
   const variables = { ...rules.variables, HOME: home };
   const script = readScript(source, { directory: workspace, variables, temp });
   if (script === undefined)
-    return refuse("it is too long or too deeply nested to judge. Split it into simpler commands.");
+    return refusal("it is too long or too deeply nested to judge. Split it into simpler commands.");
   const fault = floorFault(script, rules);
-  if (fault !== undefined) return refuse(fault);
+  if (fault !== undefined) return refusal(fault);
   const change = rules.onlyLooks && changeIn(script);
   if (change) {
     const advice = "Use commands that only look, such as ls, cat, grep, find and git log.";
-    return refuse(`${change} may change something. ${rules.onlyLooks} ${advice}`);
+    return refusal(`${change} may change something. ${rules.onlyLooks} ${advice}`);
   }
   const texts = rules.hold.length > 0 ? spellingsIn(script) : [];
   return holdOf(rules.hold, texts);
@@ -37,7 +37,7 @@ export function looksOnly(source: string, directory: string): boolean {
   return script !== undefined && changeIn(script) === undefined;
 }
 
-function refuse(why: string): Ruling {
+function refusal(why: string): Ruling {
   return { kind: "refuse", reason: `No part of this command was run, because ${why}` };
 }
 

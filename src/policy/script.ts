@@ -1,3 +1,5 @@
+// Reads Bash source for all that it may run and write, following its variables. It runs nothing.
+
 import { posix } from "node:path";
 import {
   type Assignment,

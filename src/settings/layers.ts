@@ -49,8 +49,8 @@ export function settingsFromValues(values: Partial<Settings>, cwd: string): Part
 }
 
 /**
- * The four layers over the defaults. A higher layer's list replaces a lower one's, but holds add
- * up.
+ * A flag beats a variable, which beats the checkout's file, which beats the user's. A higher layer's
+ * list replaces a lower one's, but the globs of `hold` add up.
  */
 export async function loadSettings(sources: SettingsSources): Promise<Settings> {
   const { given, checkout, env, cwd = checkout } = sources;

@@ -48,4 +48,5 @@ async function take({ cwd, env }: Context, name?: string, json?: string): Promis
   await applyHook({ agent, event, key, checkout }, env);
 }
 
+// `main.ts` calls it by name, since no default export comes through from the bundle.
 export default hook;

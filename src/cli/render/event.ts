@@ -10,7 +10,8 @@ import { cut, widthOf, wrap } from "../terminal/wrap.ts";
 import { MARKS } from "./marks.ts";
 
 /**
- * The headline is shown in the trail and the log; the body only in the log. Neither is safe yet.
+ * The headline is shown in the trail and the log, and the body only in the log. Both may still hold
+ * control characters.
  */
 type Wording = [tone: Tone, headline: string, body?: string];
 

@@ -3,7 +3,7 @@ import type { Output } from "./output.ts";
 /** Frames slow down while nothing changes, so that a waiting run costs next to nothing. */
 const FRAME_MS = { moving: 100, still: 500 };
 
-/** Off a terminal, how long a silence lasts. Some CI systems end a job after ten silent minutes. */
+/** Off a terminal, the silence before a reminder. Some CI systems end a job after ten minutes. */
 const SILENCE_MS = { first: 30_000, longest: 300_000 };
 
 const ERASE_BELOW = "\r\x1b[J";
@@ -77,7 +77,7 @@ export class LiveRegion {
     else this.#trail += `${line}\n`;
   }
 
-  /** Passes what is held. */
+  /** Shown at the next frame, even while the trail is held. */
   printAboveInput(line: string): void {
     this.#trail += `${line}\n`;
   }

@@ -1,4 +1,6 @@
-// Every command loads this file, so it counts characters, and leaves wide scripts to the terminal.
+// Fits text to a terminal's columns. `wrap` counts characters, and leaves wide scripts to the
+// terminal. `widthOf`, `cut` and `fit` measure them, for rows that must line up.
+
 import { stripVTControlCharacters as unstyled } from "node:util";
 import { eastAsianWidth } from "get-east-asian-width";
 import type { Page } from "./style.ts";

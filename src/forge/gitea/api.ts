@@ -91,8 +91,8 @@ export class Api {
       accept: "application/json",
       "content-type": "application/json",
     };
-    const manners = { ...runner, ...limits, howToLogIn: this.howToLogIn };
-    return forgeFetch(manners)(address + path, { ...init, headers });
+    const options = { ...runner, ...limits, howToLogIn: this.howToLogIn };
+    return forgeFetch(options)(address + path, { ...init, headers });
   }
 
   async read<T>(response: Response, shape: z.ZodType<T>): Promise<T> {

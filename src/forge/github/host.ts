@@ -71,7 +71,7 @@ export async function tokenFor(site: Site): Promise<string> {
       `No login to ${host.name} was found. ${howToLogIn(host)}${doubt}`,
     );
   }
-  // The login shows that this is a GitHub of the person's, and to gh the variables come first.
+  // A stored login shows that the person trusts this host. As in gh, a variable then beats it.
   return isSet(SERVER_TOKENS) && !host.isCloud
     ? tokenIn(runner.env, SERVER_TOKENS, howToLogIn(host))
     : stored;

@@ -54,7 +54,7 @@ export class Login<Credentials extends object> {
       this.#source = undefined;
       const reason = messageOf(error).trim().replace(/[.,]$/, "");
       const message = `The ${this.#way.cloud} login failed: ${reason}.`;
-      return { kind: causesOf(error).some(isPassing) ? "transient" : "auth", message };
+      return { kind: causesOf(error).some(isTransient) ? "transient" : "auth", message };
     } finally {
       done.abort();
     }
@@ -76,7 +76,7 @@ export class Login<Credentials extends object> {
 }
 
 /** Whether the service that hands out credentials was out of reach or out of order. */
-function isPassing(error: unknown): boolean {
+function isTransient(error: unknown): boolean {
   const { status, $metadata } = Object(error) as {
     status?: number;
     $metadata?: { httpStatusCode?: number };

@@ -94,7 +94,7 @@ async function partsBelow(project: Project, kinds: readonly Kind[], top: Part[])
 
 async function partsAt(project: Project, places: Place[]): Promise<Part[]> {
   const parts = places.map(async (place) => {
-    const commands = await place.kind.commandsOf(within(project, place.folder));
+    const commands = await place.kind.commandsOf(projectAt(project, place.folder));
     return commands ? [{ ...place, ...commands }] : [];
   });
   return (await Promise.all(parts)).flat();
@@ -113,7 +113,7 @@ function holds(outer: Place, inner: Place): boolean {
 }
 
 /** What a kind is shown: the files from `folder` down, with plain line ends. */
-function within(project: Project, folder: string): Project {
+function projectAt(project: Project, folder: string): Project {
   const start = folder && `${folder}/`;
   return {
     files: project.files.flatMap((path) =>
