@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../errors.ts";
 import { oneLine } from "../printable.ts";
-import { ROOT } from "../store/records/task.ts";
 import type { Muster } from "../views/api.ts";
 import type { DecisionView, RunView } from "../views/views.ts";
-import { isNumbered, renderAsking } from "./render/decisions.ts";
+import { OpenDecisions } from "./open-decisions.ts";
+import { addressed, Outbox } from "./outbox.ts";
+import { renderAsking } from "./render/decisions.ts";
 import type { TypedMessage } from "./render/unsent.ts";
 import { hangUp, Keyboard, type Stroke } from "./terminal/keyboard.ts";
 import { LineEditor } from "./terminal/line-editor.ts";
@@ -31,29 +32,33 @@ export class Prompt {
   readonly #parts: PromptParts;
   readonly #message = new LineEditor();
   readonly #answer = new LineEditor();
-  /** A view of the run can be older than an answer given here. */
-  readonly #answered = new Set<string>();
-  /** Messages that were refused, and could not be put back on the line. */
-  readonly #refused: TypedMessage[] = [];
+  readonly #decisions: OpenDecisions;
+  readonly #outbox: Outbox;
   #run: RunView;
   #keyboard: Keyboard | undefined;
   #asked: DecisionView | undefined;
   /** The person has turned from the open decisions, to write a message. */
   #hasTurnedAway = false;
+  /** Set while a decision waits for the keyboard to rest, before it is asked. */
   #resting: NodeJS.Timeout | undefined;
   /** Set from a stroke until the keyboard has rested. */
   #typing: NodeJS.Timeout | undefined;
   #struckAt = 0;
   /** The decision closed in the middle of its answer, whose rest must not become a message. */
   #dropsKeys = false;
+  /** A message to a fleet is being sent, for which git pushes to the remote. */
   #isPushing = false;
-  #sending: Promise<void> = Promise.resolve();
-  #hasSent = false;
   #isAnswering = false;
   #isClosed = false;
 
   constructor(parts: PromptParts, run: RunView) {
     this.#parts = parts;
+    this.#decisions = new OpenDecisions(parts.muster);
+    this.#outbox = new Outbox(parts.muster, {
+      onSending: () => this.#setPushing(this.#run.onFleet),
+      onSettled: () => this.#setPushing(false),
+      onRefused: (error, typed) => this.#takeBack(error, typed),
+    });
     this.#run = run;
     this.update(run);
   }
@@ -92,17 +97,14 @@ export class Prompt {
     const isTyping = (): boolean =>
       this.#message.text !== "" && performance.now() - this.#struckAt < REST_MS.beforeLeaving;
     while (!this.#isClosed && isTyping()) await sleep(50);
-    await this.#sending;
-    const hasSent = this.#hasSent;
-    this.#hasSent = false;
-    return hasSent;
+    return this.#outbox.settle();
   }
 
-  /** What was typed as a message, and not sent. An interrupt can cut off one that is on its way. */
+  /** What was typed as a message, and not sent. */
   async unsent(): Promise<TypedMessage[]> {
-    await this.#sending;
+    const refused = await this.#outbox.refused();
     const draft = this.#message.text.trim();
-    return [...this.#refused, ...(draft === "" ? [] : [addressed(draft, this.#run)])];
+    return [...refused, ...(draft === "" ? [] : [addressed(draft, this.#run)])];
   }
 
   close(): void {
@@ -112,10 +114,7 @@ export class Prompt {
   }
 
   get #open(): DecisionView[] {
-    const isTheirs = ({ to }: DecisionView): number => Number(to === "product-thinker");
-    return this.#run.decisions
-      .filter(({ id }) => !this.#answered.has(id))
-      .sort((a, b) => isTheirs(a) - isTheirs(b));
+    return this.#decisions.of(this.#run);
   }
 
   get #editor(): LineEditor {
@@ -195,10 +194,10 @@ export class Prompt {
 
   /** Each open decision in turn, and then the message. */
   #turnToNext(): void {
-    const turns = this.#parts.takesMessages ? [...this.#open, undefined] : this.#open;
-    if (this.#isAnswering || turns.length < 2) return;
-    const position = turns.findIndex((turn) => turn?.id === this.#asked?.id);
-    this.#turnTo(turns[(position + 1) % turns.length]);
+    const targets = this.#parts.takesMessages ? [...this.#open, undefined] : this.#open;
+    if (this.#isAnswering || targets.length < 2) return;
+    const position = targets.findIndex((target) => target?.id === this.#asked?.id);
+    this.#turnTo(targets[(position + 1) % targets.length]);
     this.#hasTurnedAway = this.#asked === undefined;
   }
 
@@ -218,8 +217,7 @@ export class Prompt {
     if (typed === "") return;
     this.#isAnswering = true;
     try {
-      await this.#parts.muster.answer({ id: decision.id, text: chosen(decision, typed) });
-      this.#answered.add(decision.id);
+      await this.#decisions.answer(decision, typed);
     } catch (error) {
       this.#complain(error);
     }
@@ -227,25 +225,19 @@ export class Prompt {
     this.update(this.#run);
   }
 
-  /** Messages go in the order typed. One that is refused comes back to the line. */
   #sendMessage(): void {
     const typed = this.#message.text.trim();
     this.#message.clear();
     this.#hasTurnedAway = false;
-    if (typed === "") return;
-    const { task, text } = addressed(typed, this.#run);
-    this.#sending = this.#sending.then(async () => {
-      this.#setPushing(this.#run.onFleet);
-      try {
-        await this.#parts.muster.send({ task: `${this.#run.run}/${task}`, text });
-        this.#hasSent = true;
-      } catch (error) {
-        this.#complain(error);
-        if (this.#message.text === "") this.#message.insert(typed);
-        else this.#refused.push({ task, text });
-      }
-      this.#setPushing(false);
-    });
+    if (typed !== "") this.#outbox.send(typed, this.#run);
+  }
+
+  /** A message that is refused comes back to the line, unless another has been begun. */
+  #takeBack(error: unknown, typed: string): boolean {
+    this.#complain(error);
+    const isFree = this.#message.text === "";
+    if (isFree) this.#message.insert(typed);
+    return isFree;
   }
 
   #setPushing(isPushing: boolean): void {
@@ -262,17 +254,4 @@ export class Prompt {
 
 function isEndOfInput(stroke: Stroke): boolean {
   return stroke.kind === "key" && stroke.key.ctrl === true && stroke.key.name === "d";
-}
-
-/** `@api ...` is for the task `api`. With no team, or as in `@types/node`, an `@` is only text. */
-function addressed(typed: string, { tasks }: RunView): TypedMessage {
-  const [mention, task] = /^@([\w-]+)[:,]?(?:\s+|$)/.exec(typed) ?? [];
-  if (!mention || !task || (tasks.length === 1 && task !== ROOT))
-    return { task: ROOT, text: typed };
-  return { task, text: typed.slice(mention.length) };
-}
-
-function chosen(decision: DecisionView, typed: string): string {
-  const isNumber = isNumbered(decision) && /^\d+$/.test(typed);
-  return (isNumber && decision.options[Number(typed) - 1]) || typed;
 }
