@@ -1,6 +1,10 @@
 import type { Reader } from "../store/reader.ts";
-import type { Addressee, Decision, DecisionKind } from "../store/records/decision.ts";
-import { LONE } from "../store/records/decision.ts";
+import {
+  type Addressee,
+  type Decision,
+  type DecisionKind,
+  LONE,
+} from "../store/records/decision.ts";
 import { isNews, NEWS_KINDS, type RunEvent } from "../store/records/event.ts";
 import {
   type PullRequestView,

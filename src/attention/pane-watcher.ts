@@ -12,7 +12,7 @@ const FIRST_RETRY_MS = 100;
 /** Events that ask for a read come in bursts. */
 const READ_GAP_MS = 50;
 
-export interface Watching {
+interface Watching {
   store: Store;
   clock: Clock;
   /** Where the decision of a pane that works in this folder belongs. */

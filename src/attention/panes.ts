@@ -8,7 +8,7 @@ import type { Store } from "../store/store.ts";
 import { Transaction } from "../store/transaction.ts";
 import type { Writer } from "../store/writer.ts";
 
-export interface Applied extends Transition {
+interface Applied extends Transition {
   /** With `from` filled in. */
   record: PaneRecord;
 }
@@ -110,7 +110,7 @@ export interface Sighting extends Omit<PaneKey, "pane"> {
   subagent?: string;
 }
 
-export interface Transition {
+interface Transition {
   pane: Pane;
   /** `settle` is for the poll that makes a rest believed. */
   action: PaneAction | "settle";
@@ -172,7 +172,7 @@ function isOutranked(pane: Pane, { source, record, subagent }: Sighting, now: nu
   return record.to === "working" && pane.raised !== null && isBystander;
 }
 
-export type PaneAction = "raise" | "clear" | "nothing" | "look-again" | "poll";
+type PaneAction = "raise" | "clear" | "nothing" | "look-again" | "poll";
 
 /** The one table, for every backend. */
 function actionOf(to: PaneState, isRaised: boolean): PaneAction {

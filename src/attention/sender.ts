@@ -13,7 +13,7 @@ const MAX_DESKTOP_TEXT = 300;
 
 const SUBJECTS = { "run-ended": "the run's end", "pull-request-green": "the green pull request" };
 
-export interface Sending {
+interface Sending {
   settings: Pick<Settings, "notify" | "notify_product_thinker">;
   env: Environment;
   /** Where the command runs: never a folder that an agent or a repository fills. */

@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Environment } from "../environment.ts";
-import type { OwnState } from "../panes/own-state.ts";
-import { HerdrReporter, statusSequence } from "../panes/own-state.ts";
+import { HerdrReporter, type OwnState, statusSequence } from "../panes/own-state.ts";
 import { firstLine } from "../text.ts";
 import type { RunStatus, RunView } from "../views/views.ts";
 import type { Output } from "./terminal/output.ts";

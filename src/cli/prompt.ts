@@ -16,7 +16,7 @@ import { cut, widthOf, wrap } from "./terminal/wrap.ts";
 /** How long the keyboard must have rested, so that earlier typing cannot land in the wrong place. */
 const REST_MS = { beforeAsking: 500, beforeLending: 1000, beforeLeaving: 3000 };
 
-export interface PromptParts {
+interface PromptParts {
   muster: Muster;
   region: LiveRegion;
   screen: Output;

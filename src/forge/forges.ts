@@ -9,7 +9,7 @@ import { requirePushing } from "./push.ts";
 import { type Location, type Remote, remotesOf } from "./remotes.ts";
 import type { ForgeKind, Site } from "./site.ts";
 
-export type ForgeSettings = Pick<Settings, "forge" | "forge_url">;
+type ForgeSettings = Pick<Settings, "forge" | "forge_url">;
 type ForgeName = NonNullable<Settings["forge"]>;
 
 const FORGES: Record<ForgeName, ForgeKind> = {

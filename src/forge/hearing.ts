@@ -5,7 +5,7 @@ import type { Forge, Remark } from "./forge.ts";
 /** Starts each comment of Muster's. A forge does not show it. */
 export const OWN_MARK = "<!-- muster";
 
-export interface Hearing {
+interface Hearing {
   heard: Remark[];
   /** From those who are not heard. Muster's own are in neither list. */
   leftOut: Remark[];

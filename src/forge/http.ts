@@ -18,7 +18,7 @@ const USUAL_PAUSE_MS = 60_000;
 const LONGEST_PAUSE_MS = 60 * 60_000;
 const CREDENTIALS = ["authorization", "private-token", "job-token", "cookie"];
 
-export interface FetchOptions {
+interface FetchOptions {
   env: Environment;
   /** Once it aborts, a forge that hangs is given up on. */
   hurry: AbortSignal;

@@ -2,8 +2,7 @@
 import { isIP } from "node:net";
 import { refuse } from "../errors.ts";
 import { Git } from "../workspace/git.ts";
-import type { ProgramRunner } from "./program.ts";
-import { runAsPerson } from "./program.ts";
+import { type ProgramRunner, runAsPerson } from "./program.ts";
 
 /** Where a repository is. It holds no credentials. */
 export interface Location {
@@ -23,7 +22,7 @@ export interface Remote {
   location: Location | undefined;
 }
 
-export interface Remotes {
+interface Remotes {
   /** Where branches go. */
   pushed: Remote;
   /** Where pull requests lead, if the checkout says: by `gh repo set-default`, or as `upstream`. */

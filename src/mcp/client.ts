@@ -15,7 +15,7 @@ import { portableSchema } from "./schema.ts";
 const KEPT_OF_NAME = 57;
 const SANDBOXED = 'It ran in the sandbox, which "sandboxEnabled": false turns off.';
 
-export interface Offer {
+interface Offer {
   tools: WorkspaceTool[];
   /** For the person: each server or tool that is missing, and why. */
   leftOut: string[];

@@ -69,7 +69,7 @@ function parse(file: string, text: string): unknown {
   }
 }
 
-export interface Surroundings {
+interface Surroundings {
   env: Environment;
   checkout: string;
   /** Is told of each value that came from a variable, which may be a secret. */

@@ -19,7 +19,7 @@ export interface Places {
   configFolder: string;
 }
 
-export interface ServerLaunch extends Launch {
+interface ServerLaunch extends Launch {
   isSandboxed: boolean;
   /** Whether an argument names a folder to work on. */
   namesFolder: boolean;

@@ -20,7 +20,7 @@ const PROPERTY_NAME = /^[\w.-]{1,64}$/;
 const MAX_PARTS = 5000;
 const MAX_DEPTH = 40;
 
-export interface PortableSchema {
+interface PortableSchema {
   schema: Schema;
   /** Gives renamed arguments the names that the server knows. */
   restore(input: Record<string, unknown>): Record<string, unknown>;

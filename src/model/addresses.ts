@@ -44,7 +44,7 @@ function ollamaUrl(host: string): string {
 /** Base URLs, by the variable that gave each. None holds a secret, so a run stores them. */
 export type Gateways = Readonly<Record<string, string>>;
 
-export interface Gateway {
+interface Gateway {
   variable: string;
   url: string;
 }

@@ -1,8 +1,14 @@
 // Reads a provider's error: what it means, what to tell a person, and when to try again.
 
 import { z } from "zod";
-import type { Cause, Refusable, Symptoms } from "./causes.ts";
-import { causeOf, isRefusable, STREAM } from "./causes.ts";
+import {
+  type Cause,
+  causeOf,
+  isRefusable,
+  type Refusable,
+  STREAM,
+  type Symptoms,
+} from "./causes.ts";
 import type { Failure } from "./model.ts";
 import { windowStatedIn } from "./window.ts";
 
@@ -99,7 +105,7 @@ function describe(error: ProviderError, status: number, meaning: Cause): string 
   return status === STREAM ? said : `HTTP ${status}: ${said}`;
 }
 
-/** A rate limit that lasts two days is more likely a bill, in words that `causes.ts` lacks. */
+/** A rate limit that lasts about two days is more likely a bill, in words that `causes.ts` lacks. */
 const MOST_TRIES = { transient: 8, "rate-limit": 3000 };
 const FIRST_DELAY_MS = 500;
 const LONGEST_DELAY_MS = { transient: 30_000, "rate-limit": 60_000 };

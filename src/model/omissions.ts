@@ -1,7 +1,6 @@
 import { someOf } from "../text.ts";
 import type { Refusable } from "./causes.ts";
-import type { Entry, History, ToolSpec } from "./history.ts";
-import { imagesOf } from "./history.ts";
+import { type Entry, type History, imagesOf, type ToolSpec } from "./history.ts";
 import type { Failure, ModelRequest } from "./model.ts";
 
 /** An agent can do without the tools of an MCP server, and not without Muster's own. */

@@ -3,8 +3,7 @@ import type {
   LanguageModelV4Usage,
   SharedV4ProviderMetadata,
 } from "@ai-sdk/provider";
-import type { Refusal } from "./failure.ts";
-import { failureOf } from "./failure.ts";
+import { failureOf, type Refusal } from "./failure.ts";
 import {
   callId,
   callsOf,
@@ -116,7 +115,7 @@ function refusalOf({ finishReason, providerMetadata }: Ending, reply: Reply): st
   return reasons.filter(Boolean).join(", ") || "it gave no reason";
 }
 
-export type Ending = Extract<LanguageModelV4StreamPart, { type: "finish" }>;
+type Ending = Extract<LanguageModelV4StreamPart, { type: "finish" }>;
 type Prose = Exclude<ReplyPart, ToolCall>;
 
 /** A reply while its stream arrives. */

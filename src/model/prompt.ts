@@ -9,15 +9,16 @@ import type {
 } from "@ai-sdk/provider";
 import { isRecord, jsonOf } from "../json.ts";
 import type { Dialect } from "./dialects.ts";
-import type { Image, Told } from "./history.ts";
 import {
   callsOf,
   type Entry,
   type Extra,
   type History,
+  type Image,
   imagesOf,
   type Reply,
   type ReplyPart,
+  type Told,
   type ToolCall,
   type ToolResult,
 } from "./history.ts";

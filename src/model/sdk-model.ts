@@ -5,20 +5,16 @@ import type {
 } from "@ai-sdk/provider";
 import type { Refusable } from "./causes.ts";
 import type { Login } from "./clouds/login.ts";
-import type { Dialect } from "./dialects.ts";
-import { dialectOf, takesEffort } from "./dialects.ts";
+import { type Dialect, dialectOf, takesEffort } from "./dialects.ts";
 import type { History } from "./history.ts";
 import type { Failure, Model, ModelRequest, ModelResult } from "./model.ts";
 import { Omissions, suspectAttached } from "./omissions.ts";
-import type { Outcome } from "./outcome.ts";
-import { Draft, outcomeOf } from "./outcome.ts";
+import { Draft, type Outcome, outcomeOf } from "./outcome.ts";
 import type { Listing } from "./prices.ts";
 import { Prompt, type Recipient } from "./prompt.ts";
-import type { Patience } from "./stream-watch.ts";
-import { PATIENCE, StreamWatch } from "./stream-watch.ts";
+import { PATIENCE, type Patience, StreamWatch } from "./stream-watch.ts";
 import { NO_USAGE, tokensOf, type Usage } from "./usage.ts";
-import type { Window } from "./window.ts";
-import { estimateTokens } from "./window.ts";
+import { estimateTokens, type Window } from "./window.ts";
 
 const LONGEST_MESSAGE = 500;
 

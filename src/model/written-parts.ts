@@ -56,13 +56,13 @@ function withoutQuotes(text: string): string {
   return lines.join("\n");
 }
 
-export interface WrittenCall {
+interface WrittenCall {
   name: string;
   /** As for any call, this need not be valid JSON. */
   input: string;
 }
 
-export interface WrittenCalls {
+interface WrittenCalls {
   /** What the model said first. */
   text: string;
   /** Empty where the text is plainly meant as a call, and cannot be read as one. */

@@ -5,7 +5,7 @@ import { PassThrough } from "node:stream";
 import { type Heard, REPLY_LIMIT_MS } from "./backend.ts";
 import type { Program } from "./program.ts";
 
-export interface Listener extends Program {
+interface Listener extends Program {
   /** What to write to the program after a line of its own. */
   replyTo?: (line: string) => string | undefined;
   /** Whether a line shows that the subscription is in place. Without it, starting is enough. */

@@ -5,7 +5,7 @@ import type { Ruling } from "./ruling.ts";
 import { readScript, type Script, type SimpleCommand } from "./script.ts";
 import { gitCommandOf, hasOption, operandsOf } from "./words.ts";
 
-export interface Rules extends Bounds {
+interface Rules extends Bounds {
   /** Those that a command starts with. */
   variables: Environment;
   hold: readonly string[];

@@ -90,7 +90,7 @@ function realPathOf(path: string): string | undefined {
 
 const MOST_CHARACTERS = 4000;
 
-export interface Gate {
+interface Gate {
   command: string;
   /** Never a workspace, where an agent could change what a relative path names. */
   directory: string;

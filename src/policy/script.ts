@@ -44,7 +44,7 @@ export interface Script {
   hasForkBomb: boolean;
 }
 
-export interface Start {
+interface Start {
   directory: string;
   variables: Environment;
   temp: string;

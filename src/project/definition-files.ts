@@ -10,8 +10,7 @@ import { readUserFile } from "../settings/user-file.ts";
 import { firstLine, paragraphs } from "../text.ts";
 import type { AgentDefinition } from "./definitions.ts";
 import { isPromptFile, splitFrontMatter } from "./front-matter.ts";
-import type { Fields } from "./front-matter-fields.ts";
-import { parseFields } from "./front-matter-fields.ts";
+import { type Fields, parseFields } from "./front-matter-fields.ts";
 
 const MAX_BYTES = 256 * 1024;
 const MAX_FILES = 500;
@@ -248,13 +247,13 @@ function stepsOf(written: string): number {
   return Number(written);
 }
 
-export interface FrontMatter {
+interface FrontMatter {
   fields: Fields;
   body: string;
 }
 
 /** Ours, and the others that Claude Code reads. */
-export const KEYS = [
+const KEYS = [
   ...["name", "description", "tools", "disallowedTools", "model", "effort", "maxTurns"],
   ...["permissionMode", "skills", "mcpServers", "hooks", "memory", "background", "isolation"],
   ...["color", "initialPrompt"],

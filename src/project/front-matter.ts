@@ -1,5 +1,5 @@
 /** A Markdown file that may start with fields between two lines of `---`. */
-export interface Divided {
+interface Divided {
   /** From the first `---`, so that lines keep their numbers. Empty if there is no front matter. */
   head: string[];
   body: string;

@@ -34,7 +34,7 @@ const MARKDOWN = /\.md$/i;
 const LOCAL_NAME = "CLAUDE.local.md";
 export const RULE_FILE_NAMES = [...SHARED_NAMES, LOCAL_NAME];
 
-export interface RuleSources {
+interface RuleSources {
   /** Its real path. */
   checkout: string;
   env: Environment;
@@ -43,7 +43,7 @@ export interface RuleSources {
   untracked: readonly string[];
 }
 
-export interface HouseRules {
+interface HouseRules {
   /** From the most general to the most particular. */
   rules: RuleText[];
   /** About imports that were not followed. */

@@ -2,7 +2,7 @@
 
 import { posix } from "node:path";
 
-export interface LogStyle {
+interface LogStyle {
   /** `conventional` is as in `fix(parser): ...`, and `area` as in `parser: ...`. */
   prefix: "conventional" | "area" | "none";
   /** The scopes or areas that the log has. */

@@ -21,7 +21,7 @@ const PLACES = [
   String.raw`${FOLDER}[^/.][^/]*\.md`,
 ].map((place) => new RegExp(`^${place}$`, "i"));
 
-export interface FoundTemplate {
+interface FoundTemplate {
   /** As Markdown, with plain line ends and no front matter. */
   template?: string;
   /** Why none is followed, although the repository has one. */

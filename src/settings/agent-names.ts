@@ -3,7 +3,7 @@ import type { Settings } from "./settings.ts";
 export const PRESET_NAMES = ["claude", "codex", "gemini", "opencode"] as const;
 export type PresetName = (typeof PRESET_NAMES)[number];
 
-export type AgentSettings = Pick<Settings, "agent" | "review_agent">;
+type AgentSettings = Pick<Settings, "agent" | "review_agent">;
 
 export function isPreset(name: string): name is PresetName {
   return PRESET_NAMES.some((preset) => preset === name);

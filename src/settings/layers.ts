@@ -15,7 +15,7 @@ import { type Layer, nearestKey, validate } from "./validate.ts";
 /** Each is a program of several hundred megabytes, and often shares one subscription. */
 const OUTSIDE_JOBS = 2;
 
-export interface SettingsSources {
+interface SettingsSources {
   /** From flags, or from a program that uses the library. */
   given: Partial<Settings>;
   /** The checkout's top folder. */

@@ -166,7 +166,7 @@ export function renderProgress(
   ];
 }
 
-export interface Branch {
+interface Branch {
   task: TaskView;
   /** The lines that join it to its parent. */
   indent: string;

@@ -23,7 +23,7 @@ function placeOnTerminal(): "foreground" | "background" | "no-job-control" {
 export type Stroke =
   { kind: "text"; text: string } | { kind: "key"; key: Key } | { kind: "enter" } | { kind: "tab" };
 
-export interface Listener {
+interface Listener {
   onStroke(stroke: Stroke): void;
   /** The process is about to stop, and the shell to write on the screen. */
   onSuspend(): void;

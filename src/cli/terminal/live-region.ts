@@ -20,7 +20,7 @@ export interface InputLine {
   column: number;
 }
 
-export interface Live {
+interface Live {
   /** Given the number of rows that it may use. */
   lines(rows: number): string[];
   /** The line that a person types on, if there is one. */

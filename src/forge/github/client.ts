@@ -11,7 +11,7 @@ import { type Host, hostOf, howToLogIn, tokenFor } from "./host.ts";
 export const WHOLE_PAGES = { per_page: 100 };
 
 /** A type, since Octokit takes no interface as its parameters. */
-export type RepositoryName = { owner: string; repo: string };
+type RepositoryName = { owner: string; repo: string };
 
 export interface Client {
   host: Host;

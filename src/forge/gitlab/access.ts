@@ -2,8 +2,7 @@
 import type { ProjectSchema } from "@gitbeaker/core";
 import { ForgeTrouble } from "../forge.ts";
 import type { Site } from "../site.ts";
-import type { Api, Projects } from "./api.ts";
-import { howToLogIn, unlessMissing } from "./api.ts";
+import { type Api, howToLogIn, type Projects, unlessMissing } from "./api.ts";
 
 /** The lowest role that may push. */
 const DEVELOPER = 30;

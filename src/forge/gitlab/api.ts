@@ -1,8 +1,10 @@
 // GitLab's REST API, through Gitbeaker and the `fetch` that all forges share.
-import type { ProjectSchema } from "@gitbeaker/core";
-import { Gitlab } from "@gitbeaker/core";
-import type { FormattedResponse, RequestOptions } from "@gitbeaker/requester-utils";
-import { createRequesterFn } from "@gitbeaker/requester-utils";
+import { Gitlab, type ProjectSchema } from "@gitbeaker/core";
+import {
+  createRequesterFn,
+  type FormattedResponse,
+  type RequestOptions,
+} from "@gitbeaker/requester-utils";
 import { jsonOf } from "../../json.ts";
 import { ForgeTrouble } from "../forge.ts";
 import { forgeFetch, type Limits, refusalOf, tokenIn } from "../http.ts";

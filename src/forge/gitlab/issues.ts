@@ -2,10 +2,8 @@
 
 import { unescape as decoded } from "node:querystring";
 import type { IssueSchema } from "@gitbeaker/core";
-import type { Issue } from "../forge.ts";
-import { ForgeTrouble } from "../forge.ts";
-import type { Projects } from "./api.ts";
-import { apiOf, unlessMissing, WHOLE } from "./api.ts";
+import { ForgeTrouble, type Issue } from "../forge.ts";
+import { apiOf, type Projects, unlessMissing, WHOLE } from "./api.ts";
 
 const UPLOAD = /^(.*)\/uploads\/([\da-f]{10,32})\/([^/?#]+)$/;
 

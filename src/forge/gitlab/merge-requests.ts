@@ -2,8 +2,7 @@
 import type { MergeRequestSchema } from "@gitbeaker/core";
 import type { Commit } from "../../workspace/repository.ts";
 import type { Proposal, PullRequest } from "../forge.ts";
-import type { Projects } from "./api.ts";
-import { WHOLE } from "./api.ts";
+import { type Projects, WHOLE } from "./api.ts";
 import { titled, withoutQuickActions } from "./text.ts";
 
 export async function findMergeRequest(

@@ -1,10 +1,8 @@
 // Merging on GitLab, which picks the method itself: a merge commit or a fast-forward.
 import type { ExpandedMergeRequestSchema } from "@gitbeaker/core";
 import type { Commit } from "../../workspace/repository.ts";
-import type { Merging } from "../forge.ts";
-import { ForgeTrouble } from "../forge.ts";
-import type { Projects } from "./api.ts";
-import { unlessMissing } from "./api.ts";
+import { ForgeTrouble, type Merging } from "../forge.ts";
+import { type Projects, unlessMissing } from "./api.ts";
 
 const STILL_CHECKING = "GitLab is still checking whether it can be merged";
 

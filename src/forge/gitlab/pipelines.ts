@@ -3,8 +3,7 @@ import type { BridgeSchema, CommitStatusSchema, JobSchema, PipelineSchema } from
 import { grouped } from "../../grouped.ts";
 import type { Commit } from "../../workspace/repository.ts";
 import { type CiResult, nameOfJob } from "../forge.ts";
-import type { Projects } from "./api.ts";
-import { apiOf, unlessMissing, WHOLE } from "./api.ts";
+import { apiOf, type Projects, unlessMissing, WHOLE } from "./api.ts";
 
 const LOG_BYTES = 4_000_000;
 

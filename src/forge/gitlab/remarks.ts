@@ -2,8 +2,7 @@
 import type { DiscussionSchema, MergeRequestDiscussionNoteSchema } from "@gitbeaker/core";
 import { remembered } from "../../remembered.ts";
 import type { Remark } from "../forge.ts";
-import type { Projects } from "./api.ts";
-import { unlessMissing, WHOLE } from "./api.ts";
+import { type Projects, unlessMissing, WHOLE } from "./api.ts";
 
 type Note = MergeRequestDiscussionNoteSchema;
 type Verdict = NonNullable<Remark["verdict"]>;

@@ -16,8 +16,7 @@ import {
   SECRET,
   UNKNOWN,
 } from "./job.ts";
-import type { Local } from "./local-command.ts";
-import { localCommand, type Means } from "./local-command.ts";
+import { type Local, localCommand, type Means } from "./local-command.ts";
 import {
   CHANGES_CHECKOUT,
   isBuild,

@@ -1,8 +1,7 @@
 // What a command of CI's is for, judged by the programs that it reaches and by what they are asked.
 
 import { posix } from "node:path";
-import type { Call } from "../calls/calls.ts";
-import { MAX_CALLS } from "../calls/calls.ts";
+import { type Call, MAX_CALLS } from "../calls/calls.ts";
 import { operandsOf } from "../calls/shell-source.ts";
 import { DEPLOYS, OTHER_TOOLCHAIN, OWN_ENVIRONMENTS } from "./job.ts";
 

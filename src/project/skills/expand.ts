@@ -10,7 +10,7 @@ const MAX_CHARACTERS = 1024 ** 2;
 const AS_A_PATH = "If you meant a path, put a word before it.";
 
 /** The start of an ask or a message that may name a skill or a command. */
-export interface SlashCall {
+interface SlashCall {
   name: string;
   /** All that follows the name. */
   given: string;
