@@ -78,9 +78,21 @@ export const filePatch = operation(
     const bytes = whole.length <= maxBytes ? whole : await read(3);
     const isCut = bytes.length > maxBytes;
     const end = isCut ? bytes.lastIndexOf(10, maxBytes) + 1 : undefined;
-    return { patch: new TextDecoder().decode(bytes.subarray(0, end)), isCut };
+    const parts = new TextDecoder().decode(bytes.subarray(0, end)).split(/(?<=\n)(?=diff --git )/);
+    const own = ownParts(parts, Boolean(oldPath));
+    return { patch: own.join(""), isCut: isCut && own.at(-1) === parts.at(-1) };
   },
 );
+
+/**
+ * Where a folder has taken a file's place, or a file a folder's, git also prints the folder's files,
+ * after that one. A file that became a link has two parts, with one heading.
+ */
+function ownParts(parts: readonly string[], isRenamed: boolean): string[] {
+  const own = isRenamed ? parts.find((part) => part.includes("\nrename from ")) : parts[0];
+  const heading = own?.slice(0, own.indexOf("\n") + 1) ?? "";
+  return parts.filter((part) => part.startsWith(heading));
+}
 
 interface Work {
   run: Run;

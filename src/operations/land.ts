@@ -9,7 +9,7 @@ import { hasLanded, hasPassed } from "../store/records/task.ts";
 import type { FollowingChecks } from "../views/api.ts";
 import type { Prospect } from "../views/board-views.ts";
 import { name, operation, written } from "./context.ts";
-import { noteLanded } from "./merged-by-hand.ts";
+import { noteIfUndone, noteLanded } from "./merged-by-hand.ts";
 import { wordEdits } from "./path.ts";
 import { refuseQuestion } from "./question.ts";
 import { broughtIn } from "./remote-runs.ts";
@@ -63,7 +63,8 @@ export const land = operation(landing, async (context, input, following: Followi
 export const prospect = operation(
   z.object({ run: name }),
   async (context, input): Promise<Prospect> => {
-    const root = asItPassed(await broughtIn(context, await findRun(context, input.run)));
+    const brought = await broughtIn(context, await findRun(context, input.run));
+    const root = asItPassed(brought);
     const { run } = root;
     const behind = await branchAhead(context, run);
     if (run.published === null) return { state: "none", onto: null, notices: [], behind };
@@ -71,7 +72,7 @@ export const prospect = operation(
       const planned = await planLandingOf(root, { isSquash: true });
       const { onto } = planned;
       if (planned.kind === "ready") {
-        if (onto === run.landedOn) await noteLanded(context, run, null);
+        if (onto === run.landedOn) await noteIfUndone(context, brought.run);
         return { state: "ready", onto, notices: planned.notices, behind };
       }
       if (onto === run.baseBranch && run.landedOn === null) await noteLanded(context, run, onto);

@@ -17,14 +17,33 @@ export function awaitsLanding(run: Run): run is Published {
 
 export async function noteMerges(context: Context, runs: readonly Run[]): Promise<void> {
   const waiting = runs.filter(awaitsLanding);
-  if (waiting.length === 0) return;
-  const { findMerged } = await import("../workspace/landing/merged.ts");
   const groups = grouped(waiting, ({ checkout, baseBranch }) => `${checkout}\0${baseBranch}`);
   for (const group of groups.values()) {
-    const [{ checkout, baseBranch }] = group as [Published];
-    const { onto, merged } = await findMerged(checkout, context.env, baseBranch, group);
+    const { onto, merged } = await mergedAmong(context, group);
     for (const run of merged) await noteLanded(context, run, onto);
   }
+}
+
+/**
+ * For a landed run that has something to land. Its work may have been undone, or the person may only
+ * have added to its branch, and then `noteMerges` would record the landing again.
+ */
+export async function noteIfUndone(context: Context, run: Run): Promise<void> {
+  const { published } = run;
+  if (published === null) return;
+  const { onto, merged } = await mergedAmong(context, [{ ...run, published }]);
+  const landedOn = merged.length > 0 ? onto : null;
+  if (landedOn !== run.landedOn) await noteLanded(context, run, landedOn);
+}
+
+/** Of runs that began on one branch. A checkout that git cannot read must not hide the others' runs. */
+async function mergedAmong(
+  { env }: Context,
+  runs: readonly Published[],
+): Promise<{ onto: string | null; merged: Published[] }> {
+  const { findMerged } = await import("../workspace/landing/merged.ts");
+  const [{ checkout, baseBranch }] = runs as [Published];
+  return findMerged(checkout, env, baseBranch, runs).catch(() => ({ onto: null, merged: [] }));
 }
 
 /** Unless the run has gone on meanwhile, and has newer work. */

@@ -1,7 +1,7 @@
 import type { Reader } from "../store/reader.ts";
 import { outcomeOf } from "../store/records/agent.ts";
 import { amendmentsOf, type Instructions, type Run } from "../store/records/run.ts";
-import { doesWholeAsk, type Task } from "../store/records/task.ts";
+import { doesWholeAsk, ROOT, type Task } from "../store/records/task.ts";
 import type { Presence } from "../supervisor/lease.ts";
 import { clip } from "../text.ts";
 import type { Said, TaskDetail } from "./board-views.ts";
@@ -10,6 +10,8 @@ import { runSummary, taskViewIn } from "./run-view.ts";
 const NEWEST_RESULTS = 50;
 const NEWEST_SAID = 20;
 const SAID_CHARACTERS = 20_000;
+
+type Sent = Pick<Said, "task" | "text">;
 
 export async function taskDetail(
   reader: Reader,
@@ -33,20 +35,33 @@ export async function taskDetail(
     verdicts: results.filter((it) => it.kind === "verdict"),
     evidence: ("evidence" in task.stage && task.stage.evidence) || null,
     earlierReceipt: task.receipt === null ? (task.passedEarlier?.receipt ?? null) : null,
-    said: saidTo(task, instructions, await reader.messagesFromPeople(run.id)),
+    said: saidTo(run, task, instructions, await reader.messagesFromPeople(run.id)),
   };
 }
 
 /** Of two messages with the same words, it is the later one that is still in an inbox. */
-function saidTo(task: Task, instructions: Instructions, inboxes: { text: string }[]): Said[] {
+function saidTo(run: Run, task: Task, instructions: Instructions, inboxes: Sent[]): Said[] {
   const isRoot = task.parent === null;
   const all = isRoot ? instructions.amendments : amendmentsOf(instructions, task);
   const own = all.filter((each) => isRoot || each.task === task.id).slice(-NEWEST_SAID);
-  const unread = inboxes.map(({ text }) => text);
-  const take = (text: string): boolean =>
-    unread.includes(text) && unread.splice(unread.indexOf(text), 1).length > 0;
+  const unread = new Set(inboxes);
+  const take = ({ task, text }: Sent): boolean =>
+    readersOf(run, task).filter((reader) => {
+      const found = [...unread].find((each) => each.task === reader && each.text === text);
+      return found !== undefined && unread.delete(found);
+    }).length > 0;
   return own
     .reverse()
-    .map(({ task, text }) => ({ task, text: clip(text, SAID_CHARACTERS), isUnread: take(text) }))
+    .map(({ task, text }) => ({
+      task,
+      text: clip(text, SAID_CHARACTERS),
+      isUnread: take({ task, text }),
+    }))
     .reverse();
+}
+
+/** A message to a run of tries goes to each. Once one is chosen, the others no longer count. */
+function readersOf({ tries, choice }: Run, addressee: string): string[] {
+  if (addressee !== ROOT || tries === undefined) return [addressee];
+  return choice === undefined ? Object.keys(tries) : [choice.task];
 }

@@ -163,6 +163,12 @@ describe("what a person does on the board", () => {
     await press(page, `Discard ${run}`);
     await sees(page, /is discarded. Its work is the commit \w{40}/);
     await sees(page, "No runs yet");
+    const stream = page.waitForResponse(/\/changes$/);
+    await page.goto("about:blank");
+    await go(`runs/${run}`);
+    await sees(page, "was discarded");
+    await stream;
+    expect(await page.getByText("cannot be reached").count()).toBe(0);
   });
 
   test("a question with a pasted image is answered and followed up, and its end is told", async () => {
@@ -200,8 +206,19 @@ describe("what a person does on the board", () => {
     await press(page, "Send");
     await sees(page.getByRole("alert"), 'Cannot attach "bad.png"');
     await press(page, "Remove bad.png");
+    const slow = held();
+    await page.route("**/send", (route) => slow.step().then(() => route.continue()));
     await press(page, "Send");
+    await pasteFile(page.getByLabel("Message to the worker"), "next.png", PNG);
+    await sees(page, "next.png");
+    slow.release();
     await sees(page, "Since the start.");
+    await page.getByRole("button", { name: "Remove next.png" }).waitFor();
+
+    await page.goto(`${page.url()}/review`);
+    await page.reload();
+    await sees(page, "Since the start.");
+    expect(await page.getByRole("region", { name: "Receipt" }).count()).toBe(0);
   });
 
   needs("gitea").describe("with a real Gitea", () => {

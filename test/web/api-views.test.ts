@@ -1,11 +1,19 @@
+import { execFileSync } from "node:child_process";
+import { renameSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { startConversation } from "../../src/agent/conversation.ts";
-import { notices, transcript } from "../../src/operations/details.ts";
+import { detail, notices, transcript } from "../../src/operations/details.ts";
+import { board, status } from "../../src/operations/inspect.ts";
+import { land, prospect } from "../../src/operations/land.ts";
 import { openContext } from "../../src/operations/open.ts";
+import { post } from "../../src/rules/inbox.ts";
+import { amend } from "../../src/rules/messages.ts";
 import { conversationId, newOutside } from "../../src/store/records/agent.ts";
 import { makeLibrary } from "../support/library.ts";
 import { bash, say, write } from "../support/model-server.ts";
 import { timelineOf } from "../support/timeline.ts";
+import { delegate, task } from "../teams/team.ts";
 
 async function makeTranscript(steps) {
   const { run, top, env } = await makeLibrary({ root: steps });
@@ -25,7 +33,7 @@ async function makeTranscript(steps) {
     expect(backward).toEqual(forward);
     return forward.flatMap(({ parts }) => parts);
   };
-  return { page, change, whole, context, id };
+  return { page, change, whole, context, id, top, env };
 }
 
 test("pages run on across a compaction, and hold none of a provider's own fields", async () => {
@@ -75,6 +83,43 @@ test("notices are found all through a long log, and reading on gives only new on
   const later = await read(seq);
   expect(later.notices.map(({ text }) => text)).toEqual(texts);
   expect(await read(later.seq)).toEqual({ notices: [], seq: seq + 600 });
+});
+
+test("a landed run stays so when the person adds to its branch, which can land too", async () => {
+  const { context, id: run, top, env } = await makeTranscript([write("a.txt", "a"), say("Done.")]);
+  const git = (...args) => execFileSync("git", args, { cwd: top, env, stdio: "pipe" });
+  await land.run(context, { run });
+  git("switch", `muster/${run}`);
+  writeFileSync(join(top, "a.txt"), "mine");
+  git("commit", "-am", "Mine");
+  git("switch", "main");
+  expect(await prospect.run(context, { run })).toMatchObject({ state: "ready", onto: "main" });
+  const stored = await context.engine.store.read((reader) => reader.findRun(run));
+  expect([stored.landedOn, (await status.run(context, { run })).landedOn]).toEqual([
+    "main",
+    "main",
+  ]);
+});
+
+test("a run is listed though git cannot read its checkout", async () => {
+  const { context, id, top } = await makeTranscript([write("a.txt", "a"), say("Done.")]);
+  renameSync(join(top, ".git"), join(top, "elsewhere"));
+  writeFileSync(join(top, ".git"), "gitdir: gone\n");
+  const { runs } = await board.run(context, { all: true });
+  expect(runs).toMatchObject([{ run: id, landedOn: null }]);
+});
+
+test("a message is read once its own task has read it, whoever else has the same words", async () => {
+  const { context, id, change } = await makeTranscript([delegate(task("a")), say("Done.")]);
+  await change(async (tx, root) => {
+    const child = await tx.task("a");
+    for (const each of [child, root]) await amend(tx, each, "Go on");
+    await post(tx, child, { kind: "person", text: "Go on" });
+  });
+  expect((await detail.run(context, { task: `${id}/root` })).said).toMatchObject([
+    { task: "a", isUnread: true },
+    { task: "root", isUnread: false },
+  ]);
 });
 
 test("a timeline shows waits, and leaves out the time that a run was interrupted", () => {

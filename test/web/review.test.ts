@@ -83,9 +83,26 @@ describe("the review page", () => {
     await until("it is updated", () => muster.git("branch", "--contains", "main").includes(run));
     await page.getByRole("button", { name: "Land on main" }).waitFor();
     await sees(page, "1 file, +1 -1");
-    await press(page, "All changes");
+    await press(page.getByRole("region", { name: "Receipt" }), "test/price.test.mjs:6");
+    await sees(page.locator(".sought"), "Finding");
     await sees(page, "docs/old.md → docs/prices.md");
     expect(await page.getByText("theirs.txt").count()).toBe(0);
+  });
+
+  test("a comment keeps the keyboard while the worker moves its line", async () => {
+    const move = held(write("a.txt", `${"above\n".repeat(30)}mine\n`));
+    const root = [write("a.txt", "mine\n"), move.step, hang];
+    const { page, go, run, model } = await openBoard({ root }, "Write");
+    await until("it has written", () => model.of("root")[1]);
+    await go(`runs/${run}/review`);
+    await press(page, "Comment on line 1");
+    await page.keyboard.type("Say more");
+    move.release();
+    await sees(page, "above");
+    await page.keyboard.type(" here");
+    expect(await page.getByRole("textbox", { name: "Your comment" }).inputValue()).toBe(
+      "Say more here",
+    );
   });
 
   test("with 500 files, it fetches and draws only those near the screen", async () => {
@@ -104,16 +121,25 @@ describe("the review page", () => {
     expect(await page.locator(".code-line").count()).toBeLessThan(500);
     await page.getByLabel("Filter the files").fill("F30");
     await until("it is filtered", async () => (await page.locator("article.file").count()) === 10);
+    // The file that was last gone to comes back, and must not take the keyboard.
+    for (const key of ["Backspace", "Backspace", "5", "9"]) await page.keyboard.press(key);
+    expect(await page.getByLabel("Filter the files").inputValue()).toBe("F59");
   });
 
   test("shows files of every kind, and characters that could hide", async () => {
     const odd = [
       "printf '\\0\\1' >logo.bin; : >empty; ln -s README.md link; chmod +x README.md",
       "printf 'a\\342\\200\\256b' >'*ü #1.js'; seq 300000 >long.txt",
+      "rm bin; mkdir bin; echo inner >bin/run; rm -r lib; echo flat >lib",
+      "mv tool main; mkdir tool; mv main tool; echo beside >tool/aid",
     ];
-    const { page, go, run, library } = await openBoard({ root: odd.map(bash) }, "Odd", {
-      review: false,
-    });
+    const files = { "README.md": "Hello\n", bin: "outer\n", "lib/a": "deep\n", tool: "moved\n" };
+    const { page, go, run, library } = await openBoard(
+      { root: odd.map(bash) },
+      "Odd",
+      { review: false },
+      files,
+    );
     await library.wait({ run });
     await go(`runs/${run}/review`);
     await sees(fileIn(page, "*ü #1.js"), "a\\u202ebno newline");
@@ -122,6 +148,15 @@ describe("the review page", () => {
     await sees(fileIn(page, "link"), "new file mode 120000");
     await sees(fileIn(page, "logo.bin"), "Binary files");
     await sees(fileIn(page, "long.txt"), "only the first megabyte");
+    for (const [name, text] of [
+      ["bin", "outer"],
+      ["lib", "flat"],
+    ]) {
+      await sees(fileIn(page, name), text);
+      expect(await texts(fileIn(page, name).locator(".code-line"))).toEqual([text]);
+    }
+    await press(page.getByRole("navigation", { name: "Changed files" }), "main");
+    await sees(fileIn(page, "tool/main"), "No line has changed.");
   });
 
   test("opens a failed check's output at the failure, without colour codes", async () => {

@@ -1,3 +1,4 @@
+import { renameSync } from "node:fs";
 import { expect } from "vitest";
 import { bash, call, hang, say, write } from "../support/model-server.ts";
 import { until } from "../support/muster.ts";
@@ -70,6 +71,11 @@ describe("the board says only what is so", () => {
     );
     await library.wait({ run });
     await go(`runs/${run}`);
+    await sees(page, "Land on main");
+    renameSync(muster.top, `${muster.top}-moved`);
+    await sees(page, "has been moved or deleted");
+    await lacks(page, "Open a pull request");
+    renameSync(`${muster.top}-moved`, muster.top);
     await sees(page, "Land on main");
     muster.git("switch", "-qc", "other");
     await sees(page, "Land on other");
@@ -184,7 +190,7 @@ describe("the board says only what is so", () => {
       "> out.txt",
       "echo `date` <b>",
     ];
-    const command = "echo  '**a**'\t\u202egnp.sh\u200b \\\n  ```\n  done \n";
+    const command = "echo  '**a**'\t\u202egnp.sh\u200b \u2764\ufe0f a\ufe01 \\\n  ```\n  done \n";
     const root = [ask(plain.join("\n\n")), bash(command)];
     const { page, go } = await openBoard({ root }, "Think", { hold: ["echo *"] });
     await go("inbox");
@@ -193,7 +199,10 @@ describe("the board says only what is so", () => {
     await page.getByLabel("Your answer").fill("Yes");
     await press(page, "Answer");
     expect(await page.locator("pre.command").textContent()).toBe(
-      command.replace("\u202e", "\\u202e").replace("\u200b", "\\u200b"),
+      command
+        .replace("\u202e", "\\u202e")
+        .replace("\u200b", "\\u200b")
+        .replace("\ufe01", "\\ufe01"),
     );
   });
 

@@ -24,6 +24,9 @@ export function refresh(subjects: readonly Subject[] = ["inbox", "home", "ended"
   for (const subject of subjects) changes.dispatchEvent(new Event(subject));
 }
 
+// The stream does not tell of all that a person does in another window, such as aborting a merge.
+addEventListener("focus", () => refresh(["run"]));
+
 const sleep = (ms: number): Promise<void> => new Promise((wake) => setTimeout(wake, ms));
 
 /** Reads until the stream ends, and gives the status of a refusal. */
@@ -72,8 +75,9 @@ async function stayConnected(path: string, signal: AbortSignal): Promise<void> {
     });
     if (signal.aborted) return;
     if (refusal === 401) return refuseLink();
-    // There is no such run. Its page says so, and the inbox still needs a stream.
-    if (refusal === 400 && path !== api`/changes`) return stayConnected(api`/changes`, signal);
+    // There is no such run, or it was discarded. Its page says so, and the inbox still needs a stream.
+    const isRunGone = refusal === 400 || refusal === 409;
+    if (isRunGone && path !== api`/changes`) return stayConnected(api`/changes`, signal);
     reportTrouble(changes, UNREACHABLE);
     await sleep(waitMs);
     waitMs = Math.min(waitMs * 2, RETRY_MS.most);

@@ -9,14 +9,16 @@ export interface Live<Body> {
   error: string | null;
 }
 
+const NOTHING = { data: null, error: null };
+
 /**
  * What `path` gives, fetched again when `subject` changes, or with none only once. While the path is
- * null nothing is fetched. Key the component by the path if old data must not linger.
+ * null there is no data. Key the component by the path if old data must not linger.
  */
 export function useLive<Body>(path: string | null, subject: Subject | null): Live<Body> {
-  const [live, setLive] = useState<Live<Body>>({ data: null, error: null });
+  const [live, setLive] = useState<Live<Body>>(NOTHING);
   useEffect(() => {
-    if (path === null) return;
+    if (path === null) return setLive(NOTHING);
     return keepFresh(subject, {
       async load(signal) {
         const data = await get<Body>(path);
@@ -26,5 +28,5 @@ export function useLive<Body>(path: string | null, subject: Subject | null): Liv
         setLive(({ data }) => ({ data: isRefusal ? null : data, error: message })),
     });
   }, [path, subject]);
-  return live;
+  return path === null ? NOTHING : live;
 }

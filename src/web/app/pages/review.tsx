@@ -12,6 +12,7 @@ import { UnderWay } from "../task/under-way.tsx";
 import { Decisions } from "../ui/decision.tsx";
 import { Report } from "../ui/passage.tsx";
 import { Missing } from "../ui/states.tsx";
+import { RunPage } from "./run.tsx";
 
 interface Props {
   run: string;
@@ -23,6 +24,8 @@ interface Props {
 export function ReviewPage({ run: name, id, scope = "all" }: Props): VNode {
   const { data: run, error } = useLive<RunView>(api`/runs/${name}`, "run");
   if (run === null) return <Missing what="the run" error={error} />;
+  // The end of any run links here, and a question has only its answer to show.
+  if (run.readOnly) return <RunPage id={name} />;
   const isAmongTries = id === "root" || run.tries.some(({ task }) => task === id);
   const standing = run.tries.length === 0 ? id : run.tries.find(({ chosen }) => chosen)?.task;
   const task = id === "root" ? standing : id;

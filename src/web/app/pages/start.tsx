@@ -7,7 +7,7 @@ import { useLive } from "../data/live.ts";
 import { api, post } from "../data/request.ts";
 import { runLink } from "../data/route.ts";
 import { SharedContext } from "../data/shared.ts";
-import { Attachments, uploadsOf } from "../ui/attachments.tsx";
+import { Attachments, withUploads } from "../ui/attachments.tsx";
 import { Choices } from "../ui/buttons.tsx";
 import { Field, Form, TextBox, Tick, typedNumber, typedText } from "../ui/fields.tsx";
 import { Empty, Missing, OutcomeNote } from "../ui/states.tsx";
@@ -21,7 +21,7 @@ const KINDS: Record<Kind, { word: string; label: string; button: string }> = {
 };
 
 /** The repository, the model and the budget stay for the next run. */
-const SPENT = ["kind", "ask", "issue", "files", "check", "tries", "plan", "pr"];
+const SPENT = ["kind", "ask", "issue", "check", "tries", "plan", "pr"];
 
 export function StartPage(): VNode {
   const { isDemo } = useContext(SharedContext);
@@ -55,7 +55,9 @@ function StartForm({ paths }: { paths: string[] }): VNode {
   const checkout = paths.includes(picked) ? picked : (paths[0] as string);
   const action = useAction("start");
   const start = async (): Promise<string | undefined> => {
-    const { run } = await post<RunView>(api`/runs`, requestOf(kind, checkout));
+    const { run } = await withUploads("start files", (attach) =>
+      post<RunView>(api`/runs`, { ...requestOf(kind, checkout), attach }),
+    );
     for (const name of SPENT) setDraft(`start ${name}`);
     if (location.hash !== "#/new") return `Run ${run} has started.`;
     location.hash = runLink(run);
@@ -131,7 +133,6 @@ function requestOf(kind: Kind, checkout: string): Routes["POST /api/runs"]["body
     checkout,
     ask: typedText("start ask"),
     issue: kind === "issue" ? typedText("start issue") : undefined,
-    attach: uploadsOf("start files"),
     settings: {
       model: typedText("start model"),
       budget: typedNumber("start budget"),

@@ -11,7 +11,7 @@ import { Choices } from "../ui/buttons.tsx";
 import { Empty } from "../ui/states.tsx";
 import type { Subject } from "./comments.ts";
 import { FileDiff, type FileProps } from "./file.tsx";
-import { target } from "./target.ts";
+import { forgetTarget, target } from "./target.ts";
 import { FileTree } from "./tree.tsx";
 
 const SCOPES: Record<Scope, { word: string; none: string }> = {
@@ -41,15 +41,17 @@ export function ChangedFiles({ subject, changes, findings }: Props): VNode {
   const [filter, setFilter] = useState("");
   const hasRoom = useCell(isWide);
   const sought = useCell(target);
+  const showScope = (next: Scope): void => {
+    location.hash = `${reviewLink(subject.run, subject.page)}/${next}`;
+  };
   useEffect(() => {
-    if (sought && !sought.path.toLowerCase().includes(filter.toLowerCase())) setFilter("");
+    if (sought === null) return;
+    if (!sought.path.toLowerCase().includes(filter.toLowerCase())) setFilter("");
+    const isShown = changes.files.some(({ path, from }) => [path, from].includes(sought.path));
+    // The receipt is of all the changes.
+    if (!isShown && scope === "since-comments") showScope("all");
   }, [sought]);
-  useEffect(
-    () => () => {
-      target.value = null;
-    },
-    [],
-  );
+  useEffect(() => forgetTarget, []);
   const files = changes.files.filter(({ path }) =>
     path.toLowerCase().includes(filter.toLowerCase()),
   );
@@ -61,7 +63,12 @@ export function ChangedFiles({ subject, changes, findings }: Props): VNode {
     [range.from, range.to, filter, [...byPath.keys()].join()],
   );
   const choose = (next: Scope): void => {
-    location.hash = `${reviewLink(subject.run, subject.page)}/${next}`;
+    forgetTarget();
+    showScope(next);
+  };
+  const narrow = (text: string): void => {
+    forgetTarget();
+    setFilter(text);
   };
   return (
     <section class="stack changes" aria-label="Changes">
@@ -107,7 +114,7 @@ export function ChangedFiles({ subject, changes, findings }: Props): VNode {
               aria-label="Filter the files"
               placeholder="Filter the files"
               value={filter}
-              onInput={(event) => setFilter(event.currentTarget.value)}
+              onInput={(event) => narrow(event.currentTarget.value)}
             />
             {tree}
           </nav>

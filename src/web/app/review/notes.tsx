@@ -1,6 +1,6 @@
 // What stands under a line of the diff: a finding of Muster's, or a comment of the person's.
 
-import type { VNode } from "preact";
+import type { RefObject, VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { wordAccepter } from "../../../evidence/summary.ts";
 import type { Finding } from "../../../store/records/receipt.ts";
@@ -30,6 +30,7 @@ export function CommentBox({ comment, isAdrift, takesFocus, onFocus, onChange }:
     if (takesFocus) box.current?.focus();
   }, [takesFocus]);
   const place = wordPlace(comment);
+  useKeptFocus(box, place);
   return (
     <div class="at-line comment stack">
       {isAdrift && (
@@ -58,4 +59,24 @@ export function CommentBox({ comment, isAdrift, takesFocus, onFocus, onChange }:
       </div>
     </div>
   );
+}
+
+let displaced: { place: string; start: number; end: number } | undefined;
+
+/** When the worker changes the file, a box that is being typed in is drawn anew, in another row. */
+function useKeptFocus(box: RefObject<HTMLTextAreaElement | null>, place: string): void {
+  useLayoutEffect(() => {
+    const field = box.current as HTMLTextAreaElement;
+    if (displaced?.place === place) {
+      field.focus();
+      field.setSelectionRange(displaced.start, displaced.end);
+    }
+    return () => {
+      if (document.activeElement !== field) return;
+      displaced = { place, start: field.selectionStart, end: field.selectionEnd };
+      queueMicrotask(() => {
+        displaced = undefined;
+      });
+    };
+  }, [place]);
 }

@@ -15,7 +15,7 @@ import { TREES } from "../../../views/under-way.ts";
 import type { RunView, TaskDetail } from "../../api.ts";
 import { Fold } from "../ui/fold.tsx";
 import { Markdown } from "../ui/markdown.tsx";
-import { Output } from "../ui/output.tsx";
+import { exactly, Output } from "../ui/output.tsx";
 import { Mark } from "../ui/status.tsx";
 import { goTo, type Target } from "./target.ts";
 
@@ -211,7 +211,7 @@ function Check({
   const summary = (
     <>
       <Mark status={exit === 0 ? "done" : "failed"} word={exit === 0 ? "Passed" : "Failed"} />
-      <code class="grow plain">{command}</code>
+      <code class="grow plain">{exactly(command)}</code>
       <span class="muted small">{facts.filter(Boolean).join(" · ")}</span>
     </>
   );

@@ -8,11 +8,12 @@ import { api, post } from "../data/request.ts";
 import { reviewLink } from "../data/route.ts";
 import { SharedContext } from "../data/shared.ts";
 import { NO_MESSAGES, SaidList } from "../task/messages.tsx";
-import { Attachments, uploadsOf } from "../ui/attachments.tsx";
+import { Attachments, withUploads } from "../ui/attachments.tsx";
 import { Form, TextBox } from "../ui/fields.tsx";
 import { OutcomeNote } from "../ui/states.tsx";
 import { type Comment, changeComment, draftOf, messageOf, type Subject } from "./comments.ts";
 import { CommentBox } from "./notes.tsx";
+import { forgetTarget } from "./target.ts";
 
 interface Props {
   subject: Subject;
@@ -40,13 +41,17 @@ export function SendComments({ subject, whole, said }: Props): VNode {
       written.map(({ comment, path }) => ({ ...comment, path })),
       words,
     );
-    const message = { text, attach: uploadsOf(files), commentsOn: whole };
-    await post(api`/runs/${run}/tasks/${task}/send`, message);
+    const sentFrom = location.hash;
+    await withUploads(files, (attach) =>
+      post(api`/runs/${run}/tasks/${task}/send`, { text, attach, commentsOn: whole }),
+    );
     // One that was written or changed meanwhile stays.
     for (const { draft, comment } of all) changeComment(draft, comment);
-    for (const draft of [name, files]) setDraft(draft);
+    setDraft(name);
     setListed(false);
-    if (location.hash.includes(run)) location.hash = `${reviewLink(run, page)}/since-comments`;
+    if (location.hash !== sentFrom) return;
+    forgetTarget();
+    location.hash = `${reviewLink(run, page)}/since-comments`;
   };
   const canSend = !isDemo && !action.isBusy && (written.length > 0 || words.trim() !== "");
   const buttons = (

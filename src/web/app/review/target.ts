@@ -13,3 +13,8 @@ export const target = new Cell<Target | null>(null);
 export function goTo({ path, line }: Target): void {
   target.value = { path, line };
 }
+
+/** Before files are drawn anew, since the target's would take the scroll and the keyboard again. */
+export function forgetTarget(): void {
+  target.value = null;
+}

@@ -39,8 +39,8 @@ export function RunControls({ run, about }: { run: RunView; about: VNode }): VNo
   const action = useAction(run.run);
   const [panel, setPanel] = useDraft<Panel | null>(`panel ${run.run}`, null);
   const mayLand = status !== "running" && !run.readOnly && pullRequest?.state !== "merged";
-  const { data } = useLive<Prospect>(mayLand ? `${path}/prospect` : null, "run");
-  const prospect = mayLand ? data : null;
+  const { data: prospect, error } = useLive<Prospect>(mayLand ? `${path}/prospect` : null, "run");
+  const fault = prospect === null ? error : null;
   const onto = prospect?.state === "ready" ? prospect.onto : null;
   const isOpen = run.branch !== null && run.landedOn === null && prospect?.state !== "landed";
   const canResume = ["stopped", "failed", "limited", "interrupted"].includes(status);
@@ -65,7 +65,10 @@ export function RunControls({ run, about }: { run: RunView; about: VNode }): VNo
         {prospect?.behind && button(`Update from ${prospect.behind}`, () => update(path))}
         {canResume && opener("New limits…", "limits")}
         {canResume && button("Resume", () => post(`${path}/resume`), "primary")}
-        {isOpen && run.pr === null && button("Open a pull request", () => land(path, { pr: true }))}
+        {isOpen &&
+          run.pr === null &&
+          !fault &&
+          button("Open a pull request", () => land(path, { pr: true }))}
         {onto && opener("Squash…", "squash")}
         {onto &&
           button(
@@ -78,6 +81,7 @@ export function RunControls({ run, about }: { run: RunView; about: VNode }): VNo
       {panel === "squash" && onto && <Squash {...panelProps} landing={landing} />}
       {panel === "discard" && status !== "running" && <Discard {...panelProps} />}
       {prospect && run.landedOn === null && <ProspectNote prospect={prospect} />}
+      {isOpen && fault && <p class="note warn plain">{fault}</p>}
       <OutcomeNote outcome={action.outcome} />
     </>
   );
@@ -206,6 +210,7 @@ function Squash({ run, action, close, landing }: PanelProps & { landing: Landing
         <TextBox
           draft={draft}
           class="tall"
+          readOnly={action.isBusy}
           placeholder="Leave it blank to have one written in the style of your log"
         />
       </label>

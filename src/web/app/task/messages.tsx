@@ -7,7 +7,7 @@ import { useAction } from "../data/actions.ts";
 import { setDraft, useDraft } from "../data/drafts.ts";
 import { api, post } from "../data/request.ts";
 import { SharedContext } from "../data/shared.ts";
-import { Attachments, uploadsOf } from "../ui/attachments.tsx";
+import { Attachments, withUploads } from "../ui/attachments.tsx";
 import { Form, TextBox } from "../ui/fields.tsx";
 import { OutcomeNote } from "../ui/states.tsx";
 
@@ -47,9 +47,9 @@ function Composer({ run, task }: { run: RunView; task: string }): VNode {
   const action = useAction(name);
   const canSend = !action.isBusy && text.trim() !== "";
   const send = async (): Promise<void> => {
-    await post(api`/runs/${run.run}/tasks/${task}/send`, { text, attach: uploadsOf(files) });
+    const path = api`/runs/${run.run}/tasks/${task}/send`;
+    await withUploads(files, (attach) => post(path, { text, attach }));
     setDraft(name);
-    setDraft(files);
   };
   const button = (
     <button type="submit" class={canSend ? "primary" : ""} disabled={!canSend}>

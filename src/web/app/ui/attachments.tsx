@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Upload } from "../../api.ts";
-import { readDraft, useDraft } from "../data/drafts.ts";
+import { readDraft, setDraft, useDraft } from "../data/drafts.ts";
 import { OutcomeNote } from "./states.tsx";
 
 /** The server judges each file. This only keeps one that could never pass from being read. */
@@ -13,11 +13,18 @@ interface Attached {
   address: string;
 }
 
-export function uploadsOf(draft: string): Upload[] {
-  return (readDraft<Attached[]>(draft) ?? []).map(({ name, address }) => ({
-    name,
-    base64: address.split(",")[1] ?? "",
-  }));
+/** Once `send` has succeeded, its files leave the draft. One that was attached meanwhile stays. */
+export async function withUploads<Reply>(
+  draft: string,
+  send: (uploads: Upload[]) => Promise<Reply>,
+): Promise<Reply> {
+  const sent = readDraft<Attached[]>(draft) ?? [];
+  const reply = await send(
+    sent.map(({ name, address }) => ({ name, base64: address.split(",")[1] ?? "" })),
+  );
+  const later = readDraft<Attached[]>(draft)?.filter((file) => !sent.includes(file)) ?? [];
+  setDraft(draft, later.length > 0 ? later : undefined);
+  return reply;
 }
 
 function read(file: File): Promise<Attached> {

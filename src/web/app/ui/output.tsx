@@ -9,8 +9,12 @@ import { FAILURE } from "../../../shell/failure-line.ts";
 // biome-ignore lint/suspicious/noControlCharactersInRegex: the codes that commands print
 const TERMINAL_CODE = /\x1b\[[\d;:?]*[A-Za-z]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b\(B/g;
 
-/** What a browser would draw as nothing or as a plain space, or what reorders the text around it. */
-const UNSEEN = /([^\P{Cc}\t\n]|[\p{Cf}\p{Zl}\p{Zp}\u3164]|[^\P{Zs} ])/u;
+/**
+ * What a browser would draw as nothing or as a plain space, or what reorders the text around it.
+ * The selector that ends an emoji is part of what is seen.
+ */
+const UNSEEN =
+  /([^\P{Cc}\t\n]|[\p{Cf}\p{Zl}\p{Zp}\u2800]|[^\P{Zs} ]|\p{DI}(?<!\p{Extended_Pictographic}\ufe0f))/u;
 
 /** Lines that are kept in sight above the failure. */
 const LEAD_PX = 48;
