@@ -4,6 +4,7 @@ import type { Environment } from "../environment.ts";
 import { MusterError } from "../errors.ts";
 import type { Settings } from "../settings/settings.ts";
 import type { Engine } from "../supervisor/lease.ts";
+import type { Exporter } from "../telemetry/exporter.ts";
 import type { TimeTally } from "../views/time-tally.ts";
 import type { Treeish } from "../workspace/repository.ts";
 import type { Supervisors } from "./supervisors.ts";
@@ -12,6 +13,8 @@ import type { Supervisors } from "./supervisors.ts";
 export interface Context {
   engine: Engine;
   supervisors: Supervisors;
+  /** Undefined unless the environment asks for traces. */
+  exporter: Exporter | undefined;
   cwd: string;
   env: Environment;
   home: string;

@@ -15,6 +15,7 @@ import type { Context } from "./context.ts";
 import { Notifier } from "./notifier.ts";
 import { realEffects } from "./real-effects.ts";
 import { Supervisors } from "./supervisors.ts";
+import { exporterFor, withoutCollectorHeaders } from "./tracing.ts";
 
 export interface Opening {
   cwd: string;
@@ -50,11 +51,15 @@ export async function openContext({
   const needsStore =
     !isOneCommand || hasStore(env) || (await checkout().then(Boolean, () => false));
   const store = await (needsStore ? openStore(env, { takesJobs }) : openEmptyStore());
-  const engine = createEngine(realEffects({ store, home, env, ownModel, holder }));
+  const engine = createEngine(
+    realEffects({ store, home, env: withoutCollectorHeaders(env), ownModel, holder }),
+  );
+  const exporter = await exporterFor(engine, env);
   const closing = new AbortController();
   const { signal } = closing;
   setMaxListeners(0, signal);
   const supervisors = new Supervisors(engine, { ...env, MUSTER_HOME: home }, signal, !ownModel);
+  supervisors.onServing = (run) => exporter?.follow(run);
   const notifier = new Notifier(store, home, env);
   const underWay = new Set<Promise<unknown>>();
   let closed: Promise<void> | undefined;
@@ -65,6 +70,7 @@ export async function openContext({
     await supervisors.allEnded();
     await engine.openShells.closeAll();
     await engine.channel.close();
+    await exporter?.close();
     await notifier.close();
     await store.close();
     await removalsEnded();
@@ -73,6 +79,7 @@ export async function openContext({
     context: {
       engine,
       supervisors,
+      exporter,
       cwd,
       env,
       home,

@@ -17,6 +17,7 @@ export async function serve(options: {
     isOneCommand: true,
   });
   try {
+    context.exporter?.follow(options.run);
     await supervise(context.engine, options.run, options.signal);
   } finally {
     await close();

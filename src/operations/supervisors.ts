@@ -19,6 +19,8 @@ export interface Serving {
 /** Whoever creates work sees to it that a supervisor is alive. */
 export class Supervisors {
   readonly canDetach: boolean;
+  /** Called when this process begins to serve a run. */
+  onServing: (run: string) => void = () => {};
   readonly #engine: Engine;
   readonly #env: Environment;
   readonly #signal: AbortSignal;
@@ -71,6 +73,7 @@ export class Supervisors {
   async #serveHere(run: Run): Promise<void> {
     const { supervise } = await import("../supervisor/supervise.ts");
     await this.#appoint(run, this.#engine.presence.id, false);
+    this.onServing(run.id);
     // One that is under way may have just found nothing to do, so another follows it.
     const earlier = this.#here.get(run.id);
     const serving = this.#engine.presence

@@ -17,6 +17,7 @@ export async function work(cwd: string, env: Environment, options: MachineOption
     const notice = await sandboxNotice({ sandbox: "auto" }, env);
     if (notice !== undefined) options.onNews(notice);
     await loadEffects();
+    context.exporter?.followFleet();
     await new Machine(engine, engine.store.jobs as Jobs, options).serve();
   } finally {
     await close();

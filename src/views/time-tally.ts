@@ -142,7 +142,7 @@ export function keptTallies(): (run: string) => TimeTally {
 }
 
 /** Landing a run that has ended, with its checks, is no part of that run's time. */
-export function reopens({ kind, task }: RunEvent): boolean {
+function reopens({ kind, task }: RunEvent): boolean {
   const starts = ["message", "attempt-started", "checking", "conflict", "waiting", "task-ended"];
   return kind === "run-resumed" || (task !== null && starts.includes(kind));
 }
