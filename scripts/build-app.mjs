@@ -1,6 +1,5 @@
 // Bundles the web board's app. Its files go under `web/`, beside the command that serves them.
-import { existsSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename } from "node:path";
 import { gzipSync } from "node:zlib";
 import { build } from "esbuild";
 
@@ -11,7 +10,6 @@ const ICON = `data:image/svg+xml,${encodeURIComponent(
 
 /** Gives the files by their names in the package, and esbuild's account of what is in each. */
 export async function bundleApp(root) {
-  if (!existsSync(join(root, ENTRY))) return { files: [], outputs: {} };
   const { outputFiles, metafile } = await build({
     absWorkingDir: root,
     entryPoints: [ENTRY],
