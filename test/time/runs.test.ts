@@ -1,7 +1,9 @@
 import { expect, test, vi } from "vitest";
 import { Reader } from "../../src/store/reader.ts";
+import { ELSE, scriptedAgent } from "../acp/agent.ts";
 import { makeLibrary } from "../support/library.ts";
 import { bash, say } from "../support/model-server.ts";
+import { makeMuster } from "../support/muster.ts";
 
 const SCRIPT = { root: [bash("echo hello > greeting.txt"), say("Done.")] };
 
@@ -24,4 +26,14 @@ test("a second view reads no event again, and another process finds the same par
   expect(reading).not.toHaveBeenCalled();
   reading.mockRestore();
   expect((await (await open()).status({ run: view.run })).time).toEqual(view.time);
+});
+
+test("an outside agent's replies and calls say how long it took to come to them", async () => {
+  const { json, muster } = makeMuster();
+  const agent = scriptedAgent([[ELSE, { run: "echo hi > a" }, { say: "Done" }]]);
+  await json(["run", "Greet", ...agent.flags]);
+  const lines = (await muster(["log", "--json"])).stdout.trim().split("\n");
+  const first = (kind) => lines.map((line) => JSON.parse(line)).find((each) => each.kind === kind);
+  expect(first("tool-started").modelMs).toBeTypeOf("number");
+  expect(first("reply").ms).toBeTypeOf("number");
 });

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { renderOutcome } from "../../src/cli/render/outcome.ts";
+import { anotherTry, describeWait } from "../../src/rules/waits.ts";
 import { describeTime } from "../../src/views/time-parts.ts";
 import { TimeTally } from "../../src/views/time-tally.ts";
 import { page, run } from "../cli/views.ts";
@@ -174,4 +175,19 @@ test("only the parts that took any time are put into words", () => {
 test("a run's result has a line for its time", () => {
   const lines = renderOutcome(run({ time: { model: 41_000, muster: 800 } }), page());
   expect(lines).toContain("  Time      model 41s, Muster 0.8s");
+});
+
+test.each([
+  { on: "children" },
+  { on: "message" },
+  { on: "answer" },
+  { on: "queue" },
+  { on: "decision", id: "d1" },
+  anotherTry("the remote is away"),
+])("the words for %o are not taken for a wait on a pull request", (wait) => {
+  const log = [
+    [0, "waiting", { on: describeWait(wait) }],
+    [5, "task-ended"],
+  ];
+  expect(spent(log)).toEqual({ muster: 5 });
 });
