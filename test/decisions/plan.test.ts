@@ -55,6 +55,26 @@ test("changes to a plan file stop its tasks, and root proposes anew", async () =
   ]);
 });
 
+test("a rejected delegate call adds no task, even after a resume", async () => {
+  const team = await makePeople({ root: [delegate(task("x")), say("A new plan.")] });
+  const rejected = await team.answer(await team.run({ approve_plan }), "reject: too much");
+  expect([statusesIn(rejected), rejected.decisions]).toEqual([{ root: "stopped" }, []]);
+  const resumed = await team.resume();
+  expect(Object.keys(statusesIn(resumed))).toEqual(["root"]);
+  expect(resumed.decisions[0].text).toContain("A new plan.");
+  expect(team.heard("root")).toContain("too much");
+});
+
+test("the tasks of a rejected plan file stay stopped after a resume", async () => {
+  const files = { "plan.json": JSON.stringify({ tasks: [task("a")] }) };
+  const team = await makePeople({ root: [say("A new plan.")] }, files);
+  const first = await team.run({ approve_plan, plan: join(team.top, "plan.json") });
+  expect(statusesIn(await team.answer(first, "reject"))).toEqual({ root: "stopped", a: "stopped" });
+  const resumed = await team.resume();
+  expect(statusesIn(resumed).a).toBe("stopped");
+  expect(resumed.decisions[0].text).toContain("A new plan.");
+});
+
 test("a plan that a stop withdrew is proposed again", async () => {
   const team = await makePeople({ root: [say("The plan.")] });
   await team.run({ approve_plan });

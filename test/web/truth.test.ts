@@ -191,11 +191,14 @@ describe("the board says only what is so", () => {
       "echo `date` <b>",
     ];
     const command = "echo  '**a**'\t\u202egnp.sh\u200b \u2764\ufe0f a\ufe01 \\\n  ```\n  done \n";
-    const root = [ask(plain.join("\n\n")), bash(command)];
+    const link = "[https://a.example](https://b.example)";
+    const root = [ask([...plain, link].join("\n\n")), bash(command)];
     const { page, go } = await openBoard({ root }, "Think", { hold: ["echo *"] });
     await go("inbox");
     const shown = await page.locator(".prose").textContent();
-    expect(shown.replace(/\s/g, "")).toBe(plain.join("").replace(/\s/g, ""));
+    expect(shown.replace(/\s/g, "")).toBe(
+      `${plain.join("").replace(/\s/g, "")}https://a.example(https://b.example)`,
+    );
     await page.getByLabel("Your answer").fill("Yes");
     await press(page, "Answer");
     expect(await page.locator("pre.command").textContent()).toBe(

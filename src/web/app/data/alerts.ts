@@ -31,7 +31,7 @@ export function useAlerts(
   const isHidden = useHidden();
   const [unseen, setUnseen] = useState(0);
   useFresh(decisions?.map(newsOfDecision), notify);
-  useFresh(ended?.map(newsOfEnd), (news) => {
+  useFresh(useEndedSinceLoad(ended)?.map(newsOfEnd), (news) => {
     notify(news);
     if (isHidden) setUnseen((count) => count + 1);
   });
@@ -40,6 +40,15 @@ export function useAlerts(
   useEffect(() => {
     document.title = `${count > 0 ? `(${count}) ` : ""}${title} · Muster`;
   }, [title, count]);
+}
+
+/** The list is of the newest runs, so a discard lets in one that ended long ago. */
+function useEndedSinceLoad(ended: Ended[] | null | undefined): Ended[] | undefined {
+  const last = useRef<number>(undefined);
+  if (!ended) return undefined;
+  last.current ??= Math.max(0, ...ended.map(({ endedAt }) => endedAt ?? 0));
+  const since = last.current;
+  return ended.filter(({ endedAt }) => endedAt === null || endedAt > since);
 }
 
 /** Tells of each that the last list lacked. What the first list holds is no news. */

@@ -25,6 +25,15 @@ export function draftOf({ run, task }: Subject, path = ""): string {
   return `comments ${run}/${task} ${path}`;
 }
 
+/** Tells one comment of a file from another. */
+export function keyOf({ side, number, text }: FileLine): string {
+  return `${side} ${number} ${text}`;
+}
+
+export function addComment(draft: string, line: FileLine): void {
+  setDraft(draft, [...(readDraft<Comment[]>(draft) ?? []), { line, text: "" }]);
+}
+
 /** With no text, it is removed. */
 export function changeComment(draft: string, old: Comment, text?: string): void {
   const others = readDraft<Comment[]>(draft)?.filter((each) => each !== old) ?? [];

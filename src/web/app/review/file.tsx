@@ -4,7 +4,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { grouped } from "../../../grouped.ts";
-import type { Finding } from "../../../store/records/receipt.ts";
+import type { FileLine, Finding } from "../../../store/records/receipt.ts";
 import { counted } from "../../../text.ts";
 import type { ChangedFile, Changes, FilePatch } from "../../api.ts";
 import { useDraft } from "../data/drafts.ts";
@@ -13,7 +13,7 @@ import { api } from "../data/request.ts";
 import { exactly } from "../ui/output.tsx";
 import { Windowed } from "../ui/windowed.tsx";
 import { useColours } from "./colours.ts";
-import { type Comment, changeComment, draftOf, type Subject } from "./comments.ts";
+import { addComment, type Comment, draftOf, keyOf, type Subject } from "./comments.ts";
 import { CodeLine } from "./line.tsx";
 import { CommentBox, FindingNote } from "./notes.tsx";
 import { findLine, type Line, type Patch, placeOf, readPatch } from "./patch.ts";
@@ -97,24 +97,28 @@ export function Counts({ file: { added, removed } }: { file: ChangedFile }): VNo
   );
 }
 
-function Body({
-  subject,
-  file,
-  findings,
-  isSplit,
-  target,
-  patch,
-}: FileProps & { patch: Patch }): VNode {
+type BodyProps = FileProps & { patch: Patch };
+
+/** The rows depend on where the comments are, so typing in one draws only its own box again. */
+function Body(props: BodyProps): VNode {
+  const draft = draftOf(props.subject, props.file.path);
+  const places = useDraft<Comment[]>(draft, [])[0].map(({ line }) => line);
+  return useMemo(
+    () => <Rows {...props} draft={draft} places={places} />,
+    [props, places.map(keyOf).sort().join("\n")],
+  );
+}
+
+function Rows(props: BodyProps & { draft: string; places: FileLine[] }): VNode {
+  const { file, findings, isSplit, target, patch, draft, places } = props;
   const { lines, facts } = patch;
-  const draft = draftOf(subject, file.path);
-  const [comments, setComments] = useDraft<Comment[]>(draft, []);
   const [unfolded, setUnfolded] = useState<readonly Line[]>([]);
   const [writing, setWriting] = useState<Line>();
   const colours = useColours(file.path, lines);
   const counterparts = useMemo(() => counterpartsOf(lines), [lines]);
   const sought = findLine(lines, target?.line);
   const findingsAt = grouped(findings, ({ line }) => findLine(lines, line));
-  const commentsAt = grouped(comments, ({ line }) => findLine(lines, line));
+  const commentsAt = grouped(places, (place) => findLine(lines, place));
   const noted = [sought, ...findingsAt.keys(), ...commentsAt.keys()].filter((line) => !!line);
   const isSideBySide = isSplit && (file.kind === "changed" || file.kind === "renamed");
   const rows = useMemo(
@@ -127,7 +131,7 @@ function Body({
   }, [target]);
 
   const comment = (line: Line): void => {
-    if (!commentsAt.has(line)) setComments([...comments, { line: placeOf(line), text: "" }]);
+    if (!commentsAt.has(line)) addComment(draft, placeOf(line));
     setWriting(line);
   };
   /** With no line, those whose line is not in the file. */
@@ -135,14 +139,15 @@ function Body({
     findingsAt.get(line)?.map((finding) => <FindingNote finding={finding} />),
     commentsAt
       .get(line)
-      ?.map((each) => (
+      ?.map((place) => (
         <CommentBox
-          key={`${each.line.side} ${each.line.number}`}
-          comment={{ ...each, path: file.path }}
+          key={keyOf(place)}
+          draft={draft}
+          path={file.path}
+          line={place}
           isAdrift={line === undefined}
           takesFocus={line !== undefined && line === writing}
           onFocus={() => setWriting(undefined)}
-          onChange={(text) => changeComment(draft, each, text)}
         />
       )),
   ];

@@ -3,8 +3,9 @@
 import type { RefObject, VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { wordAccepter } from "../../../evidence/summary.ts";
-import type { Finding } from "../../../store/records/receipt.ts";
-import { type Placed, wordPlace } from "./comments.ts";
+import type { FileLine, Finding } from "../../../store/records/receipt.ts";
+import { useDraft } from "../data/drafts.ts";
+import { type Comment, changeComment, keyOf, wordPlace } from "./comments.ts";
 
 export function FindingNote({ finding }: { finding: Finding }): VNode {
   return (
@@ -15,27 +16,31 @@ export function FindingNote({ finding }: { finding: Finding }): VNode {
 }
 
 interface Props {
-  comment: Placed;
+  /** That of the file's comments. */
+  draft: string;
+  path: string;
+  line: FileLine;
   /** It is not under its line, so it quotes that. */
   isAdrift: boolean;
   takesFocus?: boolean;
   onFocus?: () => void;
-  /** With no text, it is removed. */
-  onChange: (text?: string) => void;
 }
 
-export function CommentBox({ comment, isAdrift, takesFocus, onFocus, onChange }: Props): VNode {
+export function CommentBox({ draft, path, line, isAdrift, takesFocus, onFocus }: Props): VNode {
+  const [comments] = useDraft<Comment[]>(draft, []);
+  const comment = comments.find((each) => keyOf(each.line) === keyOf(line)) ?? { line, text: "" };
+  const onChange = (text?: string): void => changeComment(draft, comment, text);
   const box = useRef<HTMLTextAreaElement>(null);
   useLayoutEffect(() => {
     if (takesFocus) box.current?.focus();
   }, [takesFocus]);
-  const place = wordPlace(comment);
+  const place = wordPlace({ path, line });
   useKeptFocus(box, place);
   return (
     <div class="at-line comment stack">
       {isAdrift && (
         <p class="cut muted small">
-          {place} <code>{comment.line.text}</code>
+          {place} <code>{line.text}</code>
         </p>
       )}
       <div class="line writing">

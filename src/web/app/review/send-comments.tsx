@@ -11,7 +11,14 @@ import { NO_MESSAGES, SaidList } from "../task/messages.tsx";
 import { Attachments, withUploads } from "../ui/attachments.tsx";
 import { Form, TextBox } from "../ui/fields.tsx";
 import { OutcomeNote } from "../ui/states.tsx";
-import { type Comment, changeComment, draftOf, messageOf, type Subject } from "./comments.ts";
+import {
+  type Comment,
+  changeComment,
+  draftOf,
+  keyOf,
+  messageOf,
+  type Subject,
+} from "./comments.ts";
 import { CommentBox } from "./notes.tsx";
 import { forgetTarget } from "./target.ts";
 
@@ -76,10 +83,11 @@ export function SendComments({ subject, whole, said }: Props): VNode {
         <div class="listed">
           {all.map(({ draft, comment, path }) => (
             <CommentBox
-              key={`${path} ${comment.line.side} ${comment.line.number}`}
-              comment={{ ...comment, path }}
+              key={`${path} ${keyOf(comment.line)}`}
+              draft={draft}
+              path={path}
+              line={comment.line}
               isAdrift
-              onChange={(text) => changeComment(draft, comment, text)}
             />
           ))}
         </div>

@@ -109,7 +109,13 @@ function drawInline(inline: Inline): ComponentChildren {
     case "link": {
       const { href, text, parts } = inline;
       if (!WEB_ADDRESS.test(href)) return `[${text}](${href})`;
-      return <WebLink to={href}>{parts.map(drawInline)}</WebLink>;
+      // As in the terminal, the address is shown, so that a link cannot pass for another.
+      return (
+        <>
+          <WebLink to={href}>{parts.map(drawInline)}</WebLink>
+          {text !== href && <span class="muted"> ({exactly(href)})</span>}
+        </>
+      );
     }
   }
 }
