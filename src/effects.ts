@@ -108,6 +108,8 @@ export interface Lease extends TaskAccess {
    * by `signal`, and is waited for then.
    */
   beside<T>(name: string, work: () => Promise<T>): Promise<T>;
+  /** Waits for the work of that name, if any was started. The name is free after that. */
+  endOf(name: string): Promise<void>;
   /** Read once a lease: nobody else can append to it meanwhile. */
   conversationOf(agent: Agent): Promise<Conversation>;
 }

@@ -40,17 +40,39 @@ const REUSED =
   "what you remember of them.";
 
 /**
+ * A new worker's workspace before it is made, if no setup can fail there. Its brief can then be
+ * written, and its model called, while `readyWorkspace` writes the files.
+ */
+export async function foreseeWorkspace(lease: Lease): Promise<WorkingCopy | undefined> {
+  await findStart(lease);
+  const { workspace, snapshot, shared, line } = filesOf(lease.task);
+  const isPlain = snapshot === line && shared === line && lease.task.visit === undefined;
+  if (workspace !== "absent" || !isPlain) return undefined;
+  const copy = await workingCopyOf(lease, "work");
+  const setup = lease.settings.read_only ? null : await copy.foreseeSetup(line);
+  if (setup === undefined) return undefined;
+  if (setup !== null) await lease.write((_, task) => recordSetup(task, setup, false));
+  return copy;
+}
+
+async function findStart(lease: Lease): Promise<void> {
+  if (lease.task.files === null) await lease.write(startFromLine);
+  if (filesOf(lease.task).workspace === "absent") await startFromBranch(lease);
+}
+
+/**
  * Brings the workspace to what the store says of it, and sets it up. Undefined if the task has been
  * parked instead, for a person to settle its setup.
  */
 export async function readyWorkspace(lease: Lease): Promise<WorkingCopy | undefined> {
-  if (lease.task.files === null) await lease.write(startFromLine);
-  if (filesOf(lease.task).workspace === "absent") await startFromBranch(lease);
+  // Its conversation may begin meanwhile, and must not be told that its first workspace is a new one.
+  const isRebuilt = lease.task.worker.conversations > 0;
+  await findStart(lease);
   const copy = await workingCopyOf(lease, "work");
   if (lease.task.visit !== undefined && (await copy.files.exists())) await keepEdits(lease, copy);
   const { workspace, snapshot, setupIsDue } = filesOf(lease.task);
   if (workspace === "absent" || !(await copy.files.exists()))
-    return (await build(lease, copy)) ? copy : undefined;
+    return (await build(lease, copy, isRebuilt)) ? copy : undefined;
   if (setupIsDue && !lease.settings.read_only)
     return (await repair(lease, copy)) ? copy : undefined;
   if (workspace === "stale") {
@@ -93,7 +115,7 @@ async function startFromBranch(lease: Lease): Promise<void> {
   });
 }
 
-async function build(lease: Lease, copy: WorkingCopy): Promise<boolean> {
+async function build(lease: Lease, copy: WorkingCopy, isRebuilt: boolean): Promise<boolean> {
   const mayBuild = await lease.write(async (tx, task) => {
     loseWorkspace(task);
     return !(await parkForSetup(tx, task));
@@ -103,7 +125,7 @@ async function build(lease: Lease, copy: WorkingCopy): Promise<boolean> {
   // With no work of its own to merge, it starts with all that its children have landed.
   const startsAtLine = snapshot === shared;
   const tree = startsAtLine ? line : snapshot;
-  if (lease.settings.read_only) return buildForQuestion(lease, copy, tree);
+  if (lease.settings.read_only) return buildForQuestion(lease, copy, { tree, isRebuilt });
   const setup = await copy.build(shared, tree);
   return lease.write(async (tx, task) => {
     // What agents have changed may be what broke the setup, and is theirs to mend.
@@ -111,24 +133,25 @@ async function build(lease: Lease, copy: WorkingCopy): Promise<boolean> {
     if (!(await takeSetup(tx, task, setup, { isPersons, wasDue: setupIsDue }))) return false;
     if (startsAtLine) fillWorkspaceFromLine(task, line);
     else fillWorkspace(task);
-    await tellWorker(
-      tx,
-      task,
-      `Your workspace was rebuilt from saved work, at ${copy.directory}. ${REBUILT}`,
-    );
+    const text = `Your workspace was rebuilt from saved work, at ${copy.directory}. ${REBUILT}`;
+    if (isRebuilt) await tellWorker(tx, task, text);
     return true;
   });
 }
 
 /** Most questions are answered by reading, so the setup is left for a command that needs it. */
-async function buildForQuestion(lease: Lease, copy: WorkingCopy, tree: Commit): Promise<true> {
+async function buildForQuestion(
+  lease: Lease,
+  copy: WorkingCopy,
+  { tree, isRebuilt }: { tree: Commit; isRebuilt: boolean },
+): Promise<true> {
   await copy.create(tree);
   await lease.write(async (tx, task) => {
     recordSetup(task, null, false);
     outdateSetup(task);
     fillWorkspace(task);
     const text = `Your copy was made afresh, at ${copy.directory}. What your commands left in it is gone.`;
-    await tellWorker(tx, task, text);
+    if (isRebuilt) await tellWorker(tx, task, text);
   });
   return true;
 }
@@ -194,7 +217,7 @@ async function takeSetup(
   { isPersons, wasDue }: { isPersons: boolean; wasDue: boolean },
 ): Promise<boolean> {
   if (setup !== null && !setup.isCached)
-    tx.log(task, { kind: "setup", command: setup.command, exit: setup.exit });
+    tx.log(task, { kind: "setup", command: setup.command, exit: setup.exit, ms: setup.ms });
   if (setup !== null && setup.exit !== 0) {
     // A person gave another while this one ran, so the next step tries that.
     if (filesOf(task).setupIsDue && !wasDue) return false;

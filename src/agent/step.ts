@@ -20,21 +20,27 @@ import { stepOutside } from "./outside/turn.ts";
 import { dropHold } from "./permission.ts";
 import { readyToCall } from "./ready.ts";
 
-/** One step of a worker or a reviewer, by whichever agent the settings name now. */
+type Ready = WorkingCopy | Promise<WorkingCopy | undefined>;
+
+/**
+ * One step of a worker or a reviewer, by whichever agent the settings name now. The calls of its reply
+ * wait for `ready`, and are left for a later step unless that gives the copy.
+ */
 export async function converse(
   lease: Lease,
   behaviour: RoleBehaviour,
   copy: WorkingCopy,
+  ready: Ready = copy,
 ): Promise<void> {
   const agent = agentOf(lease.task, behaviour.role);
   const step: Step = { lease, behaviour, copy, conversation: await lease.conversationOf(agent) };
   const outside = outsideAgentOf(settingsFor(lease.task, lease.settings), behaviour.role);
   if (outside !== agent.outside?.name) return lease.write((tx, task) => takeOver(tx, task, step));
-  return outside === undefined ? stepBuiltIn(step) : stepOutside(step);
+  return outside === undefined ? stepBuiltIn(step, ready) : stepOutside(step);
 }
 
 /** Settle its calls, tell it its messages, and get one reply. */
-async function stepBuiltIn(step: Step): Promise<void> {
+async function stepBuiltIn(step: Step, ready: Ready): Promise<void> {
   const { lease, behaviour } = step;
   if (!(await settleCalls(step))) return;
   const name = await behaviour.hearing(lease, (tx, task, hear) =>
@@ -48,7 +54,7 @@ async function stepBuiltIn(step: Step): Promise<void> {
   const model = await lease.effects.model(name, lease.settings, lease.instructions.gateways);
   if (mustCompact(agentOf(lease.task, behaviour.role), step.conversation.history, model))
     return compact(step, model);
-  if (await getReply(step, model)) await settleCalls(step);
+  if ((await getReply(step, model)) && (await ready)) await settleCalls(step);
 }
 
 /** One agent cannot read another's conversation, so it starts its own. */

@@ -15,7 +15,14 @@ import {
 import { consume, post } from "../rules/inbox.ts";
 import { anotherTry, wake } from "../rules/waits.ts";
 import { branchOf, branchOfTry, lineOfTry, standingTaskId } from "../store/records/run.ts";
-import { cleanCopyName, filesOf, isTry, type Task, trialCopyName } from "../store/records/task.ts";
+import {
+  cleanCopyName,
+  filesOf,
+  isTry,
+  type Task,
+  type Trial,
+  trialCopyName,
+} from "../store/records/task.ts";
 import type { UnderWay } from "../store/records/under-way.ts";
 import type { Transaction } from "../store/transaction.ts";
 import { bullets, firstLine, paragraphs } from "../text.ts";
@@ -30,10 +37,12 @@ export const SIDES = ["yours", "landed"] as const;
 
 /**
  * A task has its workspace, and while it is checked and reviewed, a clean copy. The base, and the
- * trees that verifiers make, are checked in `trial`, which may be in use beside either. `landing` is
- * where the run's merge with the person's branch is checked.
+ * trees that verifiers make, are checked in the two trial copies, which may be in use beside either.
+ * `landing` is where the run's merge with the person's branch is checked.
  */
-type CopyKind = "work" | "check" | "trial" | "landing";
+type CopyKind = "work" | "check" | Trial | "landing";
+
+const FIRST_PORTS = { work: 0, landing: 0, check: 10, trial: 20, "second-trial": 30 };
 
 /** No task's id holds a dot. */
 const LANDING = "run.landing";
@@ -43,15 +52,22 @@ const USUAL_TREES = {
   work: "workspace",
   check: "candidate",
   trial: "base",
+  "second-trial": "base",
   landing: "landing",
 } as const;
+
+interface Use {
+  tree?: UnderWay["tree"];
+  /** Ends Muster's own commands there. */
+  signal?: AbortSignal;
+}
 
 export async function workingCopyOf(
   access: TaskAccess,
   kind: CopyKind,
-  tree: UnderWay["tree"] = USUAL_TREES[kind],
+  { tree = USUAL_TREES[kind], signal = access.signal }: Use = {},
 ): Promise<WorkingCopy> {
-  const { effects, run, task, settings, signal, fence } = access;
+  const { effects, run, task, settings, fence } = access;
   const { port, base } = filesOf(task);
   const files = await filesIn(access, kind);
   const folder = effects.folderOf(run);
@@ -70,7 +86,7 @@ export async function workingCopyOf(
       readable: access.instructions.skills?.readable,
       cache: kind === "work" ? "work" : "check",
       variables: {
-        MUSTER_PORT: String(kind === "check" || kind === "trial" ? port + 10 : port),
+        MUSTER_PORT: String(port + FIRST_PORTS[kind]),
         MUSTER_BASE: kind === "landing" ? run.base : base,
       },
     },
@@ -93,7 +109,8 @@ async function filesIn(access: TaskAccess, kind: CopyKind): Promise<Copy> {
   const names = {
     work: `work/${task.id}`,
     check: cleanCopyName(task),
-    trial: trialCopyName(task),
+    trial: trialCopyName(task, "trial"),
+    "second-trial": trialCopyName(task, "second-trial"),
     landing: `check/${LANDING}`,
   } as const;
   return (await access.repository()).copy(names[kind], fence);
@@ -105,7 +122,8 @@ export function ownerOf({ effects, run, task }: TaskAccess, kind?: CopyKind): st
 }
 
 function userOf(task: Task, kind: CopyKind | undefined): string {
-  return kind === "landing" ? LANDING : kind === "trial" ? `${task.id}.trial` : task.id;
+  if (kind === undefined || kind === "work" || kind === "check") return task.id;
+  return kind === "landing" ? LANDING : `${task.id}.${kind}`;
 }
 
 /** Ends what earlier holders left running. */

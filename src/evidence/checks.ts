@@ -3,7 +3,7 @@ import type { Settings } from "../settings/settings.ts";
 import { dotlessPathOf } from "../shell/dotless-path.ts";
 import type { CheckResult, TestResult } from "../store/records/receipt.ts";
 import { bullets, fenced, paragraphs, tail } from "../text.ts";
-import type { Commit, RunRepository, Treeish } from "../workspace/repository.ts";
+import type { Commit, RunRepository, SetupResult, Treeish } from "../workspace/repository.ts";
 import type { WorkingCopy } from "../workspace/working-copy.ts";
 import { failedIn, keyOf, labelOf, nameTests } from "./tests.ts";
 
@@ -20,6 +20,8 @@ export interface Checking {
   limitMs?: number;
   /** Runs a round when its place comes, for checks that cannot run beside other rounds. */
   queue<T>(round: () => Promise<T>): Promise<T>;
+  /** For one that ran and succeeded. One that fails is a result. */
+  onSetup(result: SetupResult): Promise<void>;
   onResult(result: CheckResult, sandboxed: boolean): Promise<void>;
 }
 
@@ -51,12 +53,13 @@ export async function checkCleanCopy(
     checks.push(check);
   };
   const setup = await copy.build(head, tree);
+  if (setup?.exit === 0 && !setup.isCached) await checking.onSetup(setup);
   if (setup !== null && setup.exit !== 0) {
     const output = tail(setup.output, KEPT_CHARACTERS.failed);
     await note({
       command: setup.command,
       exit: setup.exit,
-      ms: 0,
+      ms: setup.ms ?? 0,
       output,
       retries: 0,
       tests: null,

@@ -2,11 +2,11 @@
 
 import { remembered } from "../remembered.ts";
 import { SETTINGS_FILE } from "../settings/home.ts";
-import type { CheckedTree } from "../store/records/event.ts";
 import type { CheckResult, Finding, NewTest, TestResult } from "../store/records/receipt.ts";
 import type { Candidate, Evidence } from "../store/records/task.ts";
 import { firstLine, someOf } from "../text.ts";
-import type { Change, Commit, RunRepository, Treeish } from "../workspace/repository.ts";
+import type { Change, Commit } from "../workspace/repository.ts";
+import type { Bench } from "./bench.ts";
 import type { ChangedFile } from "./change/changed-files.ts";
 import { readChangedFiles } from "./change/changed-files.ts";
 import { readCheckScripts } from "./change/check-scripts.ts";
@@ -17,6 +17,7 @@ import { checkOf, failuresIn, isWaived, noteFlaky, resultOf, testsOf } from "./c
 import { isWeakening } from "./summary.ts";
 import type { Pairing } from "./tests.ts";
 import { failedIn, keyOf, labelOf, nameTests, pairTests, tally } from "./tests.ts";
+import { checkBeside, limitAfter, type Trials } from "./trials.ts";
 import type { Comparison } from "./verifier.ts";
 import { askVerifiers } from "./verifiers.ts";
 
@@ -24,20 +25,6 @@ import { askVerifiers } from "./verifiers.ts";
 const MOST_FLAKY = 5;
 const MOST_MORE_ROUNDS = 3;
 const MOST_LISTED = 50;
-
-/** The means to run one set of checks on any tree. */
-export interface Bench {
-  repository: RunRepository;
-  commands: readonly string[];
-  /** The labels of the tests that a person has waived. */
-  waivedTests: readonly string[];
-  /** The checks need not pass, and the verifiers are asked whether they do or not. */
-  mayFail?: boolean;
-  /** Always runs the checks, in a new copy. */
-  check(head: Commit, tree: Treeish, label: CheckedTree, limitMs?: number): Promise<Round>;
-  /** What the checks say of the base, which may be remembered. */
-  checkBase(base: Commit): Promise<Round>;
-}
 
 /** A check that fails, and that no waiver covers. */
 export interface RedCheck {
@@ -77,6 +64,8 @@ export async function examine(
   };
 }
 
+type Changed = Pick<Comparison, "files" | "clues"> & { notes: string[] };
+
 async function compareChecks(
   bench: Bench,
   { commit, onto: base }: Candidate,
@@ -96,35 +85,33 @@ async function compareChecks(
       baseline: [],
     };
   const onBase = changes.length === 0 ? undefined : await bench.checkBase(base);
-  const first = await bench.check(commit, commit, "candidate");
+  const scripts = await readCheckScripts(repository, base, commands);
+  const read = async (...rounds: Round[]): Promise<Changed> => {
+    const testFiles = new Set(
+      rounds.flatMap((each) => testsOf(each) ?? []).map(({ file }) => file),
+    );
+    const clues = { scripts, testFiles };
+    const trees = { base, candidate: commit };
+    return { clues, ...(await readChangedFiles(repository, trees, changes, clues)) };
+  };
+  const { first, trials } = await checkBeside(bench, { base, candidate: commit, onBase }, read);
   const rounds = {
     onBase: onBase ?? first,
-    onCandidate: await ruleOutChance(bench, commit, onBase ?? first, first),
+    onCandidate: await ruleOutChance(bench, commit, onBase ?? first, { first, trials }),
   };
-  const testFiles = new Set(
-    [rounds.onBase, rounds.onCandidate]
-      .flatMap((round) => testsOf(round) ?? [])
-      .map(({ file }) => file),
-  );
-  const clues = { scripts: await readCheckScripts(repository, base, commands), testFiles };
-  const { files, notes } = await readChangedFiles(
-    repository,
-    { base, candidate: commit },
-    changes,
-    clues,
-  );
+  const { files, clues, notes } = await read(rounds.onBase, rounds.onCandidate);
   const tests = pairWithBase(rounds, files);
   const result = compare(rounds, tests, files, bench.waivedTests);
   if ((result.red.length > 0 && !bench.mayFail) || changes.length === 0) return result;
 
   const checked = new Map([
+    ...[...trials.trusted].map(([tree, round]) => [tree, Promise.resolve(round)] as const),
     [await repository.treeOf(base), Promise.resolve(rounds.onBase)],
     [await repository.treeOf(commit), Promise.resolve(rounds.onCandidate)],
   ]);
-  // The test of a fix for a hang does hang on the base's code, and need not be given half an hour.
-  const limitMs = 60_000 + 10 * Math.max(...rounds.onCandidate.checks.map(({ ms }) => ms));
+  const limitMs = limitAfter(rounds.onCandidate);
   const check: Comparison["check"] = (tree, label) =>
-    remembered(checked, tree, () => bench.check(commit, tree, label, limitMs));
+    remembered(checked, tree, () => bench.check(commit, tree, label, { limitMs }));
   const observed = await askVerifiers({
     repository,
     base,
@@ -194,13 +181,14 @@ export async function examineNewerTests(
 /**
  * While a few tests that have passed, on the base or in an earlier round, are all that newly fails,
  * the candidate gets another round. One that fails twice running ends that. Each round is in a new
- * copy, so that nothing which the last left behind can help it.
+ * copy, so that nothing which the last left behind can help it. One that failed beside other trees
+ * always gets a round by itself.
  */
 async function ruleOutChance(
   bench: Bench,
   commit: Commit,
   onBase: Round,
-  first: Round,
+  { first, trials }: { first: Round; trials: Trials },
 ): Promise<Round> {
   const waived = new Set(bench.waivedTests);
   const mayBeChance = (round: Round, before: Round): boolean => {
@@ -215,7 +203,9 @@ async function ruleOutChance(
   };
   const earlier: Round[] = [];
   let last = first;
-  while (earlier.length < MOST_MORE_ROUNDS && mayBeChance(last, earlier.at(-1) ?? onBase)) {
+  const isDoubted = (): boolean =>
+    (last === first && trials.mayHaveHindered) || mayBeChance(last, earlier.at(-1) ?? onBase);
+  while (earlier.length < MOST_MORE_ROUNDS && isDoubted()) {
     earlier.push(last);
     last = await bench.check(commit, commit, "candidate");
   }
@@ -225,10 +215,16 @@ async function ruleOutChance(
       tries.flatMap(({ tests }) => failedIn(tests)),
       check.tests,
     );
-    const retries = check.retries + (flaky.length > 0 ? tries.length : 0);
-    return { ...check, retries, notes: [...check.notes, ...flaky] };
+    const wasHindered = trials.mayHaveHindered && tries.length > 0 && check.exit === 0;
+    const notes = [...flaky, ...(wasHindered ? [wordHindered(check.command)] : [])];
+    const retries = check.retries + (notes.length > 0 ? tries.length : 0);
+    return { ...check, retries, notes: [...check.notes, ...notes] };
   });
   return { ...last, checks };
+}
+
+function wordHindered(command: string): string {
+  return `\`${command}\` failed beside the checks of other trees, and passed by itself. If it needs a port or a database to itself, use --serial-checks.`;
 }
 
 type Rounds = Pick<Comparison, "onBase" | "onCandidate">;

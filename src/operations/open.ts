@@ -9,8 +9,8 @@ import { withWholeKeyPaths } from "../shell/hidden-paths.ts";
 import { hasStore, openEmptyStore, openStore } from "../store/open.ts";
 import { createEngine } from "../supervisor/lease.ts";
 import { keptTallies } from "../views/time-tally.ts";
+import { backgroundEnded } from "../workspace/background.ts";
 import { GitError } from "../workspace/git.ts";
-import { removalsEnded } from "../workspace/trash.ts";
 import type { Context } from "./context.ts";
 import { Notifier } from "./notifier.ts";
 import { realEffects } from "./real-effects.ts";
@@ -73,7 +73,7 @@ export async function openContext({
     await exporter?.close();
     await notifier.close();
     await store.close();
-    await removalsEnded();
+    await backgroundEnded();
   };
   return {
     context: {

@@ -33,9 +33,9 @@ import type { Engine } from "../supervisor/lease.ts";
 import { createEngine } from "../supervisor/lease.ts";
 import { firstLine, someOf } from "../text.ts";
 import type { FollowingChecks, Verification } from "../views/api.ts";
+import { backgroundEnded } from "../workspace/background.ts";
 import { resolveChange } from "../workspace/checkout.ts";
 import { removeEvenIfReadOnly } from "../workspace/disk.ts";
-import { removalsEnded } from "../workspace/trash.ts";
 import { chooseChecks } from "./checks.ts";
 import type { Context } from "./context.ts";
 import { givenSettings, name, operation, written } from "./context.ts";
@@ -146,7 +146,7 @@ async function inScratchStore<T>(
   } finally {
     await openShells.closeAll();
     await store.close();
-    await removalsEnded();
+    await backgroundEnded();
     await removeEvenIfReadOnly(folder);
   }
 }

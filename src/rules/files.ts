@@ -16,7 +16,7 @@ import type { Transaction } from "../store/transaction.ts";
 import type { Commit, SetupResult, Tree } from "../workspace/repository.ts";
 
 // Below the ports that systems give to outgoing connections.
-const PORTS = { first: 20_000, ranges: 600, each: 20 };
+const PORTS = { first: 20_000, ranges: 300, each: 40 };
 
 type Writable<T> = { -readonly [Key in keyof T]: T[Key] };
 

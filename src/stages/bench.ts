@@ -2,7 +2,8 @@
 
 import { checksOf } from "../agent/prompts/worker.ts";
 import { discardCopies, workingCopyOf } from "../agent/workspace.ts";
-import type { Lease, TaskAccess } from "../effects.ts";
+import type { TaskAccess } from "../effects.ts";
+import type { Bench } from "../evidence/bench.ts";
 import type { Checking, Round } from "../evidence/checks.ts";
 import {
   checkCleanCopy,
@@ -11,14 +12,12 @@ import {
   wordFailures,
   wordRewritten,
 } from "../evidence/checks.ts";
-import type { Bench } from "../evidence/examine.ts";
 import { failedIn } from "../evidence/tests.ts";
 import { renewCleanCopy } from "../rules/files.ts";
 import { FORMAT } from "../store/format.ts";
 import type { CheckedTree } from "../store/records/event.ts";
-import { topLineOf } from "../store/records/run.ts";
 import type { Candidate } from "../store/records/task.ts";
-import { doesWholeAsk, isTry } from "../store/records/task.ts";
+import { isTry } from "../store/records/task.ts";
 import type { Commit, RunRepository } from "../workspace/repository.ts";
 import type { WorkingCopy } from "../workspace/working-copy.ts";
 
@@ -30,10 +29,10 @@ export function benchOf(access: TaskAccess, repository: RunRepository): Bench {
   const bench = sideBenchOf(access, repository, checksOf(access.task, access.instructions));
   return {
     ...bench,
-    check: (head, tree, label, limitMs) =>
-      label === "candidate"
-        ? checkCandidate(access, head)
-        : bench.check(head, tree, label, limitMs),
+    // Children and tries are already checked beside each other.
+    isSideBySide: access.task.parent === null && !access.settings.serial_checks,
+    check: (head, tree, label, bounds) =>
+      label === "candidate" ? checkCandidate(access, head) : bench.check(head, tree, label, bounds),
   };
 }
 
@@ -43,8 +42,11 @@ export function sideBenchOf(
   repository: RunRepository,
   commands: readonly string[],
 ): Bench {
-  const check: Bench["check"] = async (head, tree, label, limitMs) => {
-    const copy = await workingCopyOf(access, "trial", label);
+  const check: Bench["check"] = async (head, tree, label, { limitMs, signal } = {}) => {
+    const copy = await workingCopyOf(access, label === "new-tests" ? "second-trial" : "trial", {
+      tree: label,
+      signal: signal && AbortSignal.any([signal, access.signal]),
+    });
     try {
       return await checkCleanCopy(
         { ...(await checkingIn(access, copy, label)), commands, limitMs },
@@ -79,43 +81,22 @@ export function sideBenchOf(
   };
 }
 
-/** The copy stays, for the reviewer. What passes here may be the next run's base. */
-export async function checkCandidate(access: TaskAccess, commit: Commit): Promise<Round> {
+/** One that no earlier holder of the task's lease has had. */
+export async function cleanCopyOf(access: TaskAccess): Promise<WorkingCopy> {
   if (access.task.cleanCopy.isSpent) {
     await discardCopies(access, ["check"]);
     await access.write((_, task) => renewCleanCopy(task));
   }
-  const checking = await checkingIn(access, await workingCopyOf(access, "check"), "candidate");
+  return workingCopyOf(access, "check");
+}
+
+/** The copy stays, for the reviewer. What passes here may be the next run's base. */
+export async function checkCandidate(access: TaskAccess, commit: Commit): Promise<Round> {
+  const checking = await checkingIn(access, await cleanCopyOf(access), "candidate");
   const key = await memoryKeyOf(access, commit, checking.commands);
   const round = await checkCleanCopy(checking, commit);
   if (failuresIn(round.checks).length === 0) await remember(access, key, round);
   return round;
-}
-
-/**
- * Checks the base of `root`, or of a try, while its worker works. A child's base moves with each sibling's landing,
- * and checks that must not overlap would meet the worker's own runs of them.
- */
-export function checkBaseEarly(lease: Lease): void {
-  const { task, run, instructions, settings } = lease;
-  if (
-    !doesWholeAsk(task) ||
-    task.readOnly ||
-    settings.serial_checks ||
-    checksOf(task, instructions).length === 0
-  )
-    return;
-  // A fault shows again in the check stage, which is the one to deal with it.
-  const check = async (): Promise<Round> =>
-    benchOf(lease, await lease.repository()).checkBase(topLineOf(run, task).line);
-  void lease.beside(EARLY, () => check().catch(() => {}));
-}
-
-const EARLY = "the base";
-
-/** The trial copy is free after this. */
-export async function earlyCheckEnded(lease: Lease): Promise<void> {
-  await lease.beside(EARLY, async () => {});
 }
 
 async function memoryKeyOf(
@@ -178,6 +159,8 @@ export async function checkingIn(
     commands: checksOf(access.task, access.instructions),
     queue: (round) =>
       settings.serial_checks ? effects.checkQueue.take(run.id, signal, round) : round(),
+    onSetup: ({ command, exit, ms }) =>
+      access.write((tx, task) => void tx.log(task, { kind: "setup", command, exit, ms, tree })),
     async onResult(result, sandboxed) {
       // A check that a full disk made fail says nothing of the work.
       if (result.exit !== 0) effects.health.require(run);

@@ -21,7 +21,8 @@ import type { Candidate, Evidence, StageOf, Task } from "../store/records/task.t
 import { doesWholeAsk } from "../store/records/task.ts";
 import type { Transaction } from "../store/transaction.ts";
 import { bullets, paragraphs, someOf } from "../text.ts";
-import { benchOf, earlyCheckEnded, sideBenchOf } from "./bench.ts";
+import { aheadEnded } from "./ahead.ts";
+import { benchOf, sideBenchOf } from "./bench.ts";
 import { isGuarded, needsReview } from "./merge.ts";
 import { beginReview, wordUnaccepted } from "./review.ts";
 
@@ -40,7 +41,7 @@ export async function stepCheck(lease: Lease, { candidate }: StageOf<"check">): 
     const text = `These paths are protected. Put them back as they were:\n${bullets(forbidden)}`;
     return lease.write((tx, task) => sendBack(tx, task, text));
   }
-  await earlyCheckEnded(lease);
+  await aheadEnded(lease);
   const { checkChanges } = lease.instructions;
   const examination = await examine(benchOf(lease, repository), candidate, changes);
   const { red, rewritten, hasProgress, baseline, ...found } = examination;

@@ -14,9 +14,17 @@ import { failDelivery, finish } from "../rules/stages.ts";
 import { childCanMove, park } from "../rules/waits.ts";
 import { lineOfTry, refsOf, standingTaskId, topLineOf } from "../store/records/run.ts";
 import type { StageOf, Task } from "../store/records/task.ts";
-import { doesWholeAsk, filesOf, hasPassed, isBeingStopped, isTry } from "../store/records/task.ts";
+import {
+  doesWholeAsk,
+  filesOf,
+  hasPassed,
+  isBeingStopped,
+  isTry,
+  TRIALS,
+} from "../store/records/task.ts";
 import type { Transaction } from "../store/transaction.ts";
 import { paragraphs } from "../text.ts";
+import { copyPrepared } from "./ahead.ts";
 import { proposeIfWanted } from "./deliver.ts";
 
 /** The `close` stage: nothing is left running, and the work is on a ref before the task ends. */
@@ -24,13 +32,14 @@ export async function stepClose(lease: Lease, { ending }: StageOf<"close">): Pro
   const { effects, run, task } = lease;
   await effects.openShells.close(ownerOf(lease));
   if (!(await lease.write(childrenHaveEnded))) return;
+  await copyPrepared(lease);
   if (hasPassed(task)) {
-    await discardCopies(lease, ["work", "check", "trial"]);
+    await discardCopies(lease, ["work", "check", ...TRIALS]);
     return lease.write((tx, task) => finish(tx, task, ending));
   }
   const unsaved = await keepWork(lease);
   if (task.parent === null && run.remote === undefined) await proposeIfWanted(lease);
-  await discardCopies(lease, ["check", "trial"]);
+  await discardCopies(lease, ["check", ...TRIALS]);
   const text = paragraphs(ending.text, unsaved && wordUnsaved(unsaved));
   await lease.write((tx, task) => finish(tx, task, { ...ending, text }));
 }

@@ -8,7 +8,7 @@ import { close, failDelivery, moveTo } from "../rules/stages.ts";
 import type { Landed, Run } from "../store/records/run.ts";
 import { branchOf, branchOfTry, lineOfTry, topLineOf } from "../store/records/run.ts";
 import type { StageOf } from "../store/records/task.ts";
-import { hasPassed, isTry, ROOT } from "../store/records/task.ts";
+import { hasPassed, isTry, ROOT, TRIALS } from "../store/records/task.ts";
 import type { Transaction } from "../store/transaction.ts";
 import { RemoteError } from "../workspace/remote.ts";
 import { landRun } from "./land-run.ts";
@@ -40,7 +40,7 @@ export async function stepDeliver(
 /** Following can last for days, so nothing is left running meanwhile, and no copy is kept. */
 async function leaveToFollow(lease: Lease, isStopped = false): Promise<void> {
   await lease.effects.openShells.close(ownerOf(lease));
-  await discardCopies(lease, ["work", "check", "trial"]);
+  await discardCopies(lease, ["work", "check", ...TRIALS]);
   await lease.write(async (tx, root) => {
     await beginFollowing(tx, root);
     if (isStopped) await close(tx, root, { status: "stopped", text: "A person stopped it." });

@@ -128,6 +128,8 @@ async function requirePass(root: TaskAccess, landing: FinalLanding): Promise<voi
   const copy = await workingCopyOf(root, "landing");
   const checking: Checking = {
     ...(await checkingIn(root, copy, "candidate")),
+    onSetup: ({ command, exit, ms }) =>
+      root.write((tx) => void tx.log(null, { kind: "setup", command, exit, ms, tree: "landing" })),
     onResult: (result) =>
       root.write((tx) => void tx.log(null, { kind: "check", tree: "candidate", ...result })),
   };

@@ -8,7 +8,7 @@ import {
   workerSystem,
   workerTools,
 } from "../agent/prompts/worker.ts";
-import { readyWorkspace } from "../agent/ready-workspace.ts";
+import { foreseeWorkspace, readyWorkspace } from "../agent/ready-workspace.ts";
 import { converse } from "../agent/step.ts";
 import { PLAN_TOOLS } from "../agent/tools/plan-tools.ts";
 import { type Hear, whenCaughtUp } from "../agent/workspace.ts";
@@ -29,7 +29,7 @@ import { doesWholeAsk } from "../store/records/task.ts";
 import type { Transaction } from "../store/transaction.ts";
 import { paragraphs } from "../text.ts";
 import type { WorkingCopy } from "../workspace/working-copy.ts";
-import { checkBaseEarly } from "./bench.ts";
+import { workAhead } from "./ahead.ts";
 
 const WORKER: RoleBehaviour = {
   role: "worker",
@@ -46,16 +46,29 @@ export async function stepWork(lease: Lease): Promise<void> {
   if (planIsOwed(lease.instructions) && (await lease.write(parkForPlan))) return;
   const isNew = lease.task.worker.conversations === 0;
   if (isNew && !(await lease.write(mayStart))) return;
-  const copy = await readyWorkspace(lease);
-  if (copy === undefined) return;
-  checkBaseEarly(lease);
-  await lease.effects.mcp.keepDuring(lease, async () => {
-    if (isNew) {
-      const more = await servedTools(lease, copy);
-      await whenCaughtUp(lease, (tx, task, hear) => begin(tx, task, hear, copy, more));
-    }
-    await converse(lease, WORKER, copy);
+  const foreseen = isNew && needsNoFiles(lease) ? await foreseeWorkspace(lease) : undefined;
+  const ready = readyWorkspace(lease).then((copy) => {
+    if (copy !== undefined) workAhead(lease);
+    return copy;
   });
+  const step = async (): Promise<void> => {
+    const copy = foreseen ?? (await ready);
+    if (copy === undefined) return;
+    await lease.effects.mcp.keepDuring(lease, async () => {
+      if (isNew) {
+        const more = await servedTools(lease, copy);
+        await whenCaughtUp(lease, (tx, task, hear) => begin(tx, task, hear, copy, more));
+      }
+      await converse(lease, WORKER, copy, ready);
+    });
+  };
+  for (const ended of await Promise.allSettled([ready, step()]))
+    if (ended.status === "rejected") throw ended.reason;
+}
+
+/** For its first request. An outside agent, and an MCP server, start in the workspace. */
+function needsNoFiles({ task, settings }: Lease): boolean {
+  return !settings.mcp_config && !outsideAgentOf(settingsFor(task, settings), "worker");
 }
 
 /** No server is started for an agent that would get none of its tools. */

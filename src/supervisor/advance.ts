@@ -11,7 +11,7 @@ import { StoreError } from "../store/database.ts";
 import type { DueTask, Reader } from "../store/reader.ts";
 import { isLive } from "../store/records/agent.ts";
 import type { StepOutcome, Task } from "../store/records/task.ts";
-import { ENDING_STAGES } from "../store/records/task.ts";
+import { ENDING_STAGES, TRIALS } from "../store/records/task.ts";
 import { type Engine, HeldLease, Superseded } from "./lease.ts";
 
 export interface Advancing {
@@ -111,7 +111,8 @@ async function shutOutEarlierHolders(lease: HeldLease): Promise<void> {
     lease.isLost = true;
     throw new Superseded();
   }
-  if (takeover.isInherited) await Promise.all([endLeftovers(lease), endLeftovers(lease, "trial")]);
+  if (takeover.isInherited)
+    await Promise.all((["work", ...TRIALS] as const).map((kind) => endLeftovers(lease, kind)));
   if (takeover.hasMoved && task.files !== null) await discardCopies(lease, ["check"]);
   if (!takeover.isInherited || !task.worker.hasJobs) return;
   await lease.write((tx, task) => {

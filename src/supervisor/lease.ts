@@ -154,6 +154,11 @@ export class HeldLease implements Lease {
     return remembered(this.#beside, name, work) as Promise<T>;
   }
 
+  async endOf(name: string): Promise<void> {
+    await this.#beside.get(name);
+    this.#beside.delete(name);
+  }
+
   async release(): Promise<void> {
     this.abort();
     await Promise.allSettled(this.#beside.values());

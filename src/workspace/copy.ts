@@ -4,7 +4,7 @@ import { MusterError } from "../errors.ts";
 import { conversionsOf } from "./checkout-facts.ts";
 import type { FilterRules } from "./conversion.ts";
 import { filtering } from "./conversion.ts";
-import { obstacleTo, replaceFile, statOf, writingTo } from "./disk.ts";
+import { obstacleTo, readIfPresent, replaceFile, statOf, writingTo } from "./disk.ts";
 import { driversOf } from "./drivers.ts";
 import type { Fence, FencedFolder } from "./fence.ts";
 import { fenceVariables, pathThrough } from "./fence.ts";
@@ -22,11 +22,20 @@ import type {
   Treeish,
 } from "./repository.ts";
 import type { RunGit } from "./run-git.ts";
-import { fingerprint, fingerprintsOf, ignoreRules, planSetup, runSetup, survey } from "./setup.ts";
+import {
+  fingerprint,
+  fingerprintsOf,
+  foreseeSetup,
+  ignoreRules,
+  planSetup,
+  runSetup,
+  survey,
+} from "./setup.ts";
 import {
   ignoreFlags,
   listNew,
   type StagingRules,
+  settleIndex,
   stageAgain,
   stageFiles,
   unstage,
@@ -34,8 +43,15 @@ import {
   withIndexCopy,
 } from "./staging.ts";
 import { type Submodule, Submodules } from "./submodules.ts";
-import { writeTree } from "./trees.ts";
-import { type Filling, fill, resetDotGit, type WorkTree, workTreeAt } from "./work-tree.ts";
+import { differences, writeTree } from "./trees.ts";
+import {
+  type Filling,
+  fill,
+  resetDotGit,
+  type WorkTree,
+  workTreeAt,
+  writeFiles,
+} from "./work-tree.ts";
 
 /** Written last when a copy is made, so it also marks the copy as ready. */
 interface CopyState {
@@ -45,6 +61,9 @@ interface CopyState {
   /** The files that setup made or changed. Snapshots leave them out until they change again. */
   afterSetup: Record<RawPath, string>;
 }
+
+/** With fewer, to move a prepared copy takes as long as to make one. */
+const LEAST_FILES_TO_PREPARE = 1000;
 
 type SaveState = (state: CopyState) => Promise<void>;
 
@@ -56,6 +75,8 @@ export class RunCopy implements Copy {
   /** Holds what Muster knows of the copy, where nothing in the copy can write. */
   readonly #records: string;
   readonly #stateFile: string;
+  /** Names the commit whose files `prepare` has written, until anything uses them. */
+  readonly #preparedFile: string;
   readonly #excludes: string;
   /** The same folder by its real path, which outlasts the fence. */
   readonly #realRecords: string;
@@ -72,6 +93,7 @@ export class RunCopy implements Copy {
     this.#records = join(through("records"), encodeURIComponent(name));
     this.#realRecords = join(run.gitDirectory, "copies", encodeURIComponent(name));
     this.#stateFile = join(this.#records, "state.json");
+    this.#preparedFile = join(this.#records, "prepared");
     this.#excludes = join(this.#records, "exclude");
     this.#tree = workTreeAt(git, this.path, join(this.#records, "index"));
     this.#submodules = new Submodules(this.#run, this.path, this.#records);
@@ -83,15 +105,26 @@ export class RunCopy implements Copy {
     return Boolean(state?.size && folder?.isDirectory());
   }
 
+  prepare(head: Commit): Promise<void> {
+    return writingTo(this.directory, async () => {
+      const { known } = this.#run;
+      if (await statOf(this.#preparedFile)) return;
+      if ((await known.filesIn(head)) < LEAST_FILES_TO_PREPARE) return;
+      if ((await known.submodulesOf(head)).length > 0) return;
+      await this.#empty();
+      mkdirSync(this.path);
+      await writeFiles(this.#tree, head);
+      await settleIndex(this.#tree.git, this.#tree.index);
+      await replaceFile(this.#preparedFile, head);
+    });
+  }
+
   create(head: Commit, files: Treeish = head): Promise<void> {
     return writingTo(this.directory, async () => {
       const run = this.#run;
       // Setup is about to ask.
       run.known.inferredSetupOf(files).catch(() => {});
-      await this.discard();
-      for (const real of [this.directory, this.#realRecords])
-        mkdirSync(dirname(real), { recursive: true });
-      mkdirSync(this.#records, { recursive: true });
+      if (!(await this.#takePrepared(files))) await this.#empty();
       const [links] = await Promise.all([
         run.known.submodulesOf(files),
         fill(this.#tree, { ...fillingOf(run, head), files }),
@@ -100,6 +133,10 @@ export class RunCopy implements Copy {
       await this.#exclude([]);
       await this.#save({ given: files, submodules, afterSetup: {} });
     });
+  }
+
+  async foreseeSetup(request: Omit<SetupRequest, "run">): Promise<SetupResult | null | undefined> {
+    return foreseeSetup(this.#run, await planSetup(this.#run, request));
   }
 
   setUp(request: SetupRequest): Promise<SetupResult | null> {
@@ -166,13 +203,37 @@ export class RunCopy implements Copy {
   }
 
   async discard(): Promise<void> {
-    rmSync(this.#stateFile, { force: true });
+    for (const mark of [this.#stateFile, this.#preparedFile]) rmSync(mark, { force: true });
     await this.#run.trash.discard([this.path, this.#records]);
   }
 
   async remove(): Promise<void> {
     await this.discard();
     await this.#run.trash.empty();
+  }
+
+  async #empty(): Promise<void> {
+    await this.discard();
+    for (const real of [this.directory, this.#realRecords])
+      mkdirSync(dirname(real), { recursive: true });
+    mkdirSync(this.#records, { recursive: true });
+  }
+
+  /**
+   * Whether the prepared files can be moved to `files`, and then be as a new copy's. Nothing has run
+   * there, but without a sandbox a worker could have added a file. Git writes again any that was changed.
+   */
+  async #takePrepared(files: Treeish): Promise<boolean> {
+    const prepared = (await readIfPresent(this.#preparedFile, "utf8")) as Commit | undefined;
+    if (!prepared || !(await statOf(this.path))?.isDirectory()) return false;
+    rmSync(this.#preparedFile);
+    const [added, changes] = await Promise.all([
+      this.#tree.git.fields(["ls-files", "-z", "--others", "--directory"]),
+      differences(this.#run.git, prepared, files),
+    ]);
+    // Other attributes may give an unchanged file other line ends, or another filter.
+    const isAlike = changes.every(({ path }) => basename(path) !== ".gitattributes");
+    return isAlike && added.length === 0 && !(await statOf(join(this.path, ".git")));
   }
 
   #read(

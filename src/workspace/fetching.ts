@@ -48,6 +48,8 @@ function fetchingCopy(copy: Copy, { having, note }: Supply): Copy {
     path: copy.path,
     exists: () => copy.exists(),
     create: (head, files = head) => having([head, files], () => copy.create(head, files)),
+    prepare: (head) => having([head], () => copy.prepare(head)),
+    foreseeSetup: (request) => having([request.tree], () => copy.foreseeSetup(request)),
     setUp: (request) => copy.setUp(request),
     snapshot: () => copy.snapshot().then(note),
     peek: () => copy.peek().then(note),

@@ -70,6 +70,8 @@ export interface SetupRequest {
 
 export interface SetupResult extends Pick<CommandResult, "exit" | "output"> {
   command: string;
+  /** How long it ran, if it did. */
+  ms?: number;
   /** It did not run, since the cache had what it makes. */
   isCached?: boolean;
 }
@@ -85,6 +87,11 @@ export interface Copy {
   readonly path: string;
   /** False too for one whose making was cut off. */
   exists(): Promise<boolean>;
+  /**
+   * Does the slow part of `create` ahead of need, so that only what differs from `head` is left to
+   * write. Until then the copy does not exist. It does nothing where a copy is quickly made.
+   */
+  prepare(head: Commit): Promise<void>;
   /** Makes it afresh, with `head` as its HEAD and `files` (by default the same) on disk. */
   create(head: Commit, files?: Treeish): Promise<void>;
   /**
@@ -92,6 +99,8 @@ export interface Copy {
    * setup or takes it from the cache. Null if there is no setup.
    */
   setUp(request: SetupRequest): Promise<SetupResult | null>;
+  /** What `setUp` would give, where that is known without running anything. */
+  foreseeSetup(request: Omit<SetupRequest, "run">): Promise<SetupResult | null | undefined>;
   /**
    * Its files as a tree, less the ignored ones and what setup did. Rejects with a `refused` error
    * that an agent can mend.

@@ -130,7 +130,7 @@ class KnownObjects {
   readonly #git: Git;
   readonly #trees = new Map<Treeish, Promise<Tree>>();
   readonly #submodules = new Map<Treeish, Promise<Entry[]>>();
-  readonly #setups = new Map<Treeish, Promise<string | undefined>>();
+  readonly #outlines = new Map<Treeish, Promise<{ files: number; setup: string | undefined }>>();
   readonly #attributes = new Map<Treeish, Promise<Git>>();
   readonly #onlyParents = new Map<Treeish, Commit | undefined>();
 
@@ -160,12 +160,19 @@ class KnownObjects {
     return remembered(this.#submodules, id, () => listSubmodules(this.#git, id));
   }
 
-  inferredSetupOf(id: Treeish): Promise<string | undefined> {
-    return remembered(
-      this.#setups,
-      id,
-      async () => (await suggest(await projectIn(this.#git, id))).setup,
-    );
+  async inferredSetupOf(id: Treeish): Promise<string | undefined> {
+    return (await this.#outlineOf(id)).setup;
+  }
+
+  async filesIn(id: Treeish): Promise<number> {
+    return (await this.#outlineOf(id)).files;
+  }
+
+  #outlineOf(id: Treeish): Promise<{ files: number; setup: string | undefined }> {
+    return remembered(this.#outlines, id, async () => {
+      const project = await projectIn(this.#git, id);
+      return { files: project.files.length, setup: (await suggest(project)).setup };
+    });
   }
 
   /** Gives a git that follows the `.gitattributes` files of this tree. */

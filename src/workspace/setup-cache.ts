@@ -17,6 +17,7 @@ import { promisify } from "node:util";
 import { ageMs } from "../clock.ts";
 import { parsePackageJson } from "../project/kinds/node.ts";
 import { dotlessPathOf } from "../shell/dotless-path.ts";
+import { inBackground } from "./background.ts";
 import {
   obstacleTo,
   placeFolder,
@@ -45,12 +46,14 @@ interface Manifest {
 }
 
 const MANIFEST = "manifest.json";
+/** Starts the name of a second copy of such a folder, which nothing has used. To take it is a rename. */
+const SPARE = "spare";
 
 function entriesFolder(cacheDirectory: string): string {
   return join(cacheDirectory, "setup");
 }
 
-/** Several times faster than `fs.cp`, and it never makes a hard link. */
+/** Several times faster than `fs.cp`. It never makes a hard link, and GNU's clones where it can. */
 async function copyFolder(from: string, to: string): Promise<void> {
   await promisify(execFile)("cp", ["-RPp", from, to]);
 }
@@ -76,7 +79,12 @@ export function saveResult(
       await writeFile(join(temp, MANIFEST), JSON.stringify(manifest));
       await placeFolder(temp, join(entries, key));
     });
+    makeSpare(join(entries, key), folders.length);
   });
+}
+
+export async function hasResult(cacheDirectory: string, key: string): Promise<boolean> {
+  return (await statOf(join(entriesFolder(cacheDirectory), key, MANIFEST))) !== undefined;
 }
 
 /** False if the cache has no usable result under this key. */
@@ -96,8 +104,12 @@ export async function restoreResult(
       const target = join(copy.path, folder);
       await removeAll(target);
       await mkdir(dirname(target), { recursive: true });
-      await copyFolder(join(entry, String(number)), target);
+      // Another copy may have taken it, or this one may lie on another file system.
+      await rename(join(entry, `${SPARE}-${number}`), target).catch(() =>
+        copyFolder(join(entry, String(number)), target),
+      );
     }
+    makeSpare(entry, folders.length);
     for (const path of mentions) await repoint(join(copy.path, path), origin, copy.directory);
     return true;
   } catch {
@@ -105,6 +117,25 @@ export async function restoreResult(
     await discard(entry);
     return false;
   }
+}
+
+const refilling = new Set<string>();
+
+/** In the background, for the next copy that needs the entry. Without a spare, that one only waits. */
+function makeSpare(entry: string, folders: number): void {
+  if (refilling.has(entry)) return;
+  refilling.add(entry);
+  const refill = async (): Promise<void> => {
+    for (let number = 0; number < folders; number++) {
+      const spare = join(entry, `${SPARE}-${number}`);
+      if (await statOf(spare)) continue;
+      await withTempPath(dirname(entry), async (temp) => {
+        await copyFolder(join(entry, String(number)), temp);
+        await placeFolder(temp, spare);
+      });
+    }
+  };
+  inBackground(refill().finally(() => refilling.delete(entry)));
 }
 
 async function findMentions(copy: CopyPaths, folder: string): Promise<string[]> {

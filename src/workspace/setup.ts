@@ -10,7 +10,7 @@ import { fileAt, rawPath, readablePath } from "./paths.ts";
 import type { SetupRequest, SetupResult, Treeish } from "./repository.ts";
 import type { RunGit } from "./run-git.ts";
 import type { CopyPaths } from "./setup-cache.ts";
-import { restoreResult, saveResult, setupKey } from "./setup-cache.ts";
+import { hasResult, restoreResult, saveResult, setupKey } from "./setup-cache.ts";
 import { listTouched } from "./staging.ts";
 import { readFields } from "./trees.ts";
 
@@ -30,13 +30,30 @@ export interface SetupJob {
   look(): Promise<Survey>;
 }
 
-export async function planSetup(run: RunGit, request: SetupRequest): Promise<SetupPlan> {
+export async function planSetup(
+  run: RunGit,
+  request: Omit<SetupRequest, "run">,
+): Promise<SetupPlan> {
   const { tree, isRepair = false } = request;
   const [command, files] = await Promise.all([
     request.command?.trim() ?? run.known.inferredSetupOf(tree),
     listFilesToCopy(run, request.copy),
   ]);
   return { tree, command, isRepair, files };
+}
+
+/** Undefined if the command must run, and so may fail. */
+export async function foreseeSetup(
+  run: RunGit,
+  { tree, command, files }: SetupPlan,
+): Promise<SetupResult | null | undefined> {
+  if (!command) return null;
+  const key = await setupKey(run, tree, command, files);
+  return (await hasResult(run.cacheDirectory, key)) ? cachedResultOf(command) : undefined;
+}
+
+function cachedResultOf(command: string): SetupResult {
+  return { command, exit: 0, output: "", isCached: true };
 }
 
 export async function runSetup(
@@ -48,16 +65,18 @@ export async function runSetup(
   if (!command) return { result: null, found: await job.look() };
   const key = plan.isRepair ? undefined : await setupKey(run, plan.tree, command, plan.files);
   if (key !== undefined && (await restoreResult(run.cacheDirectory, key, copy))) {
-    return { result: { command, exit: 0, output: "", isCached: true }, found: await job.look() };
+    return { result: cachedResultOf(command), found: await job.look() };
   }
+  const startedAt = performance.now();
   const result = await job.run(command);
+  const ms = Math.round(performance.now() - startedAt);
   if (result.exit !== 0) throwIfDiskIsFull(result.output, copy.directory);
   const found = await job.look();
   const folders = movableFolders(found, plan.files);
   if (key !== undefined && result.exit === 0 && result.ending === "exited" && folders.length > 0) {
     await saveResult(run.cacheDirectory, key, copy, folders);
   }
-  return { result: { ...result, command }, found };
+  return { result: { ...result, command, ms }, found };
 }
 
 /** The `node_modules` folders that setup made, if they are all that it made. */

@@ -1,5 +1,6 @@
 import { copyFileSync, renameSync, utimesSync } from "node:fs";
 import { dirname } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { attributesOf } from "./attributes.ts";
 import type { FilterRules } from "./conversion.ts";
 import { filtering, requireFiltered, unchangedAmong } from "./conversion.ts";
@@ -58,6 +59,12 @@ export function updatingIndex<T>(
     renameSync(copy, index);
     return result;
   });
+}
+
+/** Git reads again each file from the second in which the index was written, until it is written later. */
+export async function settleIndex(git: Git, index: string): Promise<void> {
+  await sleep(1000 - (Date.now() % 1000));
+  await updatingIndex(git, index, (own) => own.attempt(["update-index", "-q", "--refresh"]));
 }
 
 /** Files of the index that may differ on disk. Submodules are never entered. */

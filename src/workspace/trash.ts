@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { mkdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import type { Environment } from "../environment.ts";
+import { countInBackground, inBackground } from "./background.ts";
 import { removeEvenIfReadOnly, statOf } from "./disk.ts";
 import { launch } from "./launcher.ts";
 
@@ -11,13 +12,6 @@ import { launch } from "./launcher.ts";
 const MOST_IN_BACKGROUND = 8;
 // Go's module cache, among others, makes folders that their owner cannot write to.
 const REMOVE = 'exec 2>/dev/null; rm -rf "$1" || { chmod -R u+rwX "$1"; rm -rf "$1"; }';
-
-const underWay = new Set<Promise<unknown>>();
-
-/** Resolves when this process is removing nothing in the background. */
-export async function removalsEnded(): Promise<void> {
-  await Promise.all(underWay);
-}
 
 /** Removing a large copy can take a minute, so it is moved aside, and no task waits for the rest. */
 export class Trash {
@@ -54,10 +48,8 @@ export class Trash {
 
   async #remove(folder: string): Promise<void> {
     const job = { program: "/bin/sh", args: ["-c", REMOVE, "sh", folder], directory: "/" };
-    if (underWay.size >= MOST_IN_BACKGROUND) return void (await launch(this.#env, job));
-    const removal: Promise<unknown> = launch(this.#env, job)
-      .catch(() => {})
-      .then(() => underWay.delete(removal));
-    underWay.add(removal);
+    const removal = launch(this.#env, job);
+    if (countInBackground() >= MOST_IN_BACKGROUND) await removal;
+    else inBackground(removal);
   }
 }

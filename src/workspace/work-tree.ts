@@ -33,20 +33,25 @@ export interface Filling {
   borrows?: readonly string[];
 }
 
-/** Writes the files into an empty folder, with a `.git` for whoever works there. */
-export async function fill({ git, index }: WorkTree, filling: Filling): Promise<void> {
+/**
+ * Writes the files, with a `.git` for whoever works there. The folder has none yet, and holds no
+ * file that the index lacks. Only files that are not as they should be are written.
+ */
+export async function fill(tree: WorkTree, filling: Filling): Promise<void> {
+  const { git, index } = tree;
   const { head, files } = filling;
   const dotGit = join(git.directory, ".git");
   mkdirSync(join(dotGit, "hooks"), { recursive: true });
-  await Promise.all([
-    updatingIndex(git, index, (own) => filtering(own, ["read-tree", "--reset", "-u", files])),
-    writeDotGit(dotGit, filling),
-  ]);
+  await Promise.all([writeFiles(tree, files), writeDotGit(dotGit, filling)]);
   const theirIndex = join(dotGit, "index");
   await copyIndex(index, theirIndex);
   if (files !== head) {
     await git.with({ GIT_INDEX_FILE: theirIndex }).bytes(["read-tree", "--reset", head]);
   }
+}
+
+export async function writeFiles({ git, index }: WorkTree, files: Treeish): Promise<void> {
+  await updatingIndex(git, index, (own) => filtering(own, ["read-tree", "--reset", "-u", files]));
 }
 
 async function writeDotGit(path: string, filling: Omit<Filling, "files">): Promise<void> {

@@ -57,6 +57,11 @@ export class WorkingCopy {
     await this.showing(MAKING, () => this.files.create(head, tree));
   }
 
+  /** What the setup would give, where that is known without running it. */
+  foreseeSetup(tree: Treeish): Promise<SetupResult | null | undefined> {
+    return this.files.foreseeSetup(this.#setupOf(tree));
+  }
+
   /** For a copy that is as `create` left it. */
   setUp(tree: Treeish): Promise<SetupResult | null> {
     return this.showing(MAKING, () => this.files.setUp(this.#setupOf(tree)));

@@ -24,7 +24,10 @@ async function makeTimed(steps, files, thinkMs) {
     await sleep(thinkMs());
     return note("report", say("Done."));
   };
-  const world = await makeMeasured({ root, "review:root": () => note("review", verdict("holds")) }, files);
+  const world = await makeMeasured(
+    { root, "review:root": () => note("review", verdict("holds")) },
+    files,
+  );
   const run = async (...flags) => {
     const { result, startedAt } = await world.timed("run", "Do it", ...world.model.flags, ...flags);
     expect(result.status).toBe("done");
@@ -49,7 +52,9 @@ async function compare(targets, round) {
   for (const name of names) {
     const all = rounds.map((each) => Math.round(each[name])).join(" ");
     const share = `${(of(name) / of(names[0])).toFixed(2)} times, target ${targets[name] ?? "none"}`;
-    console.log(`${name}: ${Math.round(of(name))} ms (${all})${name === names[0] ? "" : `, ${share}`}`);
+    console.log(
+      `${name}: ${Math.round(of(name))} ms (${all})${name === names[0] ? "" : `, ${share}`}`,
+    );
   }
 }
 
@@ -61,7 +66,8 @@ const SLOW_PARTS = {
 
 test.each(Object.keys(SLOW_PARTS))("a fix with a new test, in a suite that %s", async (kind) => {
   const head = `import assert from "node:assert";\nimport { test } from "node:test";\nimport { half } from "./half.mjs";\n`;
-  const old = head + testOf("is slow", SLOW_PARTS[kind]) + testOf("halves", "assert.equal(half(4), 2);");
+  const old =
+    head + testOf("is slow", SLOW_PARTS[kind]) + testOf("halves", "assert.equal(half(4), 2);");
   const files = { "half.mjs": "export const half = (n) => n >> 1;\n", "half.test.mjs": old };
   const fix = [
     write("half.mjs", "export const half = (n) => n / 2;\n"),
@@ -107,13 +113,17 @@ test("50,000 files, and a trivial check", async () => {
 
 test("a second run's setup, with 30,000 files in node_modules", async () => {
   const look = bash("test -e node_modules/p299/99.js");
-  const [full, bare] = [await makeTimed([look], undefined, () => 3000), await makeTimed([look], undefined, () => 0)];
+  const [full, bare] = [
+    await makeTimed([look], undefined, () => 3000),
+    await makeTimed([look], undefined, () => 0),
+  ];
   const dependencies = {};
   for (const name of idsOf(300).map((id) => id.replace("t", "p"))) {
     const folder = join(full.root, "packages", name, "package");
     mkdirSync(folder, { recursive: true });
     writeFileSync(join(folder, "package.json"), JSON.stringify({ name, version: "1.0.0" }));
-    for (let at = 1; at < 100; at++) writeFileSync(join(folder, `${at}.js`), `// ${name} ${at}\n`.repeat(200));
+    for (let at = 1; at < 100; at++)
+      writeFileSync(join(folder, `${at}.js`), `// ${name} ${at}\n`.repeat(200));
     execFileSync("tar", ["-czf", `../${name}.tgz`, "package"], { cwd: join(folder, "..") });
     dependencies[name] = `file:${full.root}/packages/${name}.tgz`;
   }

@@ -108,6 +108,8 @@ export class Git {
         exists: async () => reach().has(directory),
         create: (head, files = head) =>
           use("make a copy", (disk) => disk.set(directory, this.filesOf(files))),
+        prepare: () => use("prepare a copy", (disk) => disk.delete(directory)),
+        foreseeSetup: async ({ command }) => (command ? undefined : null),
         setUp: async ({ command }) => {
           if (!command) return null;
           await use("begin setup", (disk) => (filesIn(disk)[HALF_SET_UP] = "half\n"));

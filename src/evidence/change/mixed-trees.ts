@@ -22,7 +22,7 @@ export function testSideOf({ files }: Pick<Comparison, "files">): ChangedFile[] 
 
 /** The tree `code`, with the test side of `files` as the other tree has it. */
 export async function mixedTree(
-  { repository, base, candidate }: Comparison,
+  { repository, base, candidate }: Pick<Comparison, "repository" | "base" | "candidate">,
   code: "base" | "candidate",
   files: readonly ChangedFile[],
 ): Promise<Tree> {

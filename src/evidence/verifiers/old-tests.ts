@@ -41,7 +41,7 @@ async function roundWith(comparison: Comparison, undone: readonly ChangedFile[])
 }
 
 /** A new fixture hides nothing, and a check cannot run without a new file that it names. */
-function toUndo(comparison: Comparison): ChangedFile[] {
+export function toUndo(comparison: Pick<Comparison, "files" | "clues">): ChangedFile[] {
   const { words } = comparison.clues.scripts;
   return testSideOf(comparison).filter(
     ({ kind, role, path }) =>

@@ -317,8 +317,11 @@ export function cleanCopyName(task: Task, number: number = task.cleanCopy.number
   return number === 0 ? `check/${task.id}` : `check/${task.id}.${number}`;
 }
 
-export function trialCopyName(task: Task): CopyName {
-  return `check/${task.id}.trial`;
+export const TRIALS = ["trial", "second-trial"] as const;
+export type Trial = (typeof TRIALS)[number];
+
+export function trialCopyName(task: Task, trial: Trial): CopyName {
+  return `check/${task.id}.${trial}`;
 }
 
 /** All that it may have, beside its workspace. */
@@ -326,7 +329,7 @@ export function copyNamesOf(task: Task): CopyName[] {
   const clean = Array.from({ length: task.cleanCopy.number + 1 }, (_, at) =>
     cleanCopyName(task, at),
   );
-  return [...clean, trialCopyName(task)];
+  return [...clean, ...TRIALS.map((trial) => trialCopyName(task, trial))];
 }
 
 /** What came of one call of `advance`. */
