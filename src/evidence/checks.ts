@@ -38,6 +38,8 @@ export interface Round {
   checks: CheckRun[];
   /** Tracked files that the checks changed. Nothing vouches for what those held before. */
   rewritten: string[];
+  /** Set if the checks changed no file, and added none but ignored ones. */
+  isTidy?: boolean;
 }
 
 /** Runs the checks in a clean copy of `tree`, set up for that tree, and ends what they leave running. */
@@ -74,7 +76,7 @@ export async function checkCleanCopy(
       await note(await runCheck(checking, command, `check-${index + 1}`));
     await copy.closeShell();
   });
-  return { checks, rewritten: await rewrittenIn(checking, tree) };
+  return { checks, ...(await changesByChecks(checking, tree)) };
 }
 
 async function runCheck(
@@ -115,11 +117,14 @@ async function runCheck(
   }
 }
 
-async function rewrittenIn({ repository, copy }: Checking, tree: Treeish): Promise<string[]> {
+async function changesByChecks(
+  { repository, copy }: Checking,
+  tree: Treeish,
+): Promise<Omit<Round, "checks">> {
   const after = await copy.files.peek();
-  if (after === (await repository.treeOf(tree))) return [];
+  if (after === (await repository.treeOf(tree))) return { rewritten: [], isTidy: true };
   const changes = await repository.changes(tree, after);
-  return changes.filter(({ kind }) => kind !== "added").map(({ path }) => path);
+  return { rewritten: changes.filter(({ kind }) => kind !== "added").map(({ path }) => path) };
 }
 
 /** Names those that failed on one run of a tree, and passed on a later one. */

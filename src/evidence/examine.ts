@@ -42,8 +42,14 @@ export interface Examination extends Omit<Evidence, "holds"> {
   rewritten: string[];
   /** Whether a test that failed on the base now passes, or a passing one was added. */
   hasProgress: boolean;
-  /** The base's results in words, for the reviewer. */
+  forReview: ForReview;
+}
+
+export interface ForReview {
+  /** The base's results in words. */
   baseline: string[];
+  /** The checks left the clean copy as they found it. */
+  isTidy?: boolean;
 }
 
 export async function examine(
@@ -82,7 +88,7 @@ async function compareChecks(
       red: [],
       rewritten: [],
       hasProgress: false,
-      baseline: [],
+      forReview: { baseline: [] },
     };
   const onBase = changes.length === 0 ? undefined : await bench.checkBase(base);
   const scripts = await readCheckScripts(repository, base, commands);
@@ -286,7 +292,7 @@ function compare(
     hasProgress:
       added.some(({ status }) => status === "passed") ||
       kept.some(({ before, after }) => before.status === "failed" && after.status === "passed"),
-    baseline: onBase.checks.map(wordCheck),
+    forReview: { baseline: onBase.checks.map(wordCheck), isTidy: onCandidate.isTidy },
   };
 }
 

@@ -203,11 +203,9 @@ export async function draft(
       ? undefined
       : await (await import("./issue.ts")).takeIssue(context, given.issue, { settings, attached });
   const answers = await context.engine.store.read((reader) => reader.findCheckout(checkout));
-  const [chosen, form] = await Promise.all([
-    chooseChecks({ checkout, env, settings, answers, base: base.commit }),
-    // Any run may end as a pull request, by `muster land --pr`.
-    withProject(checkout, base.commit, env, findTemplate),
-  ]);
+  const chosen = await chooseChecks({ checkout, env, settings, answers, base: base.commit });
+  // Any run may end as a pull request, by `muster land --pr`.
+  const form = await withProject(checkout, base.commit, env, findTemplate);
   const instructions = newInstructions({
     ...chosen,
     ask: taken ? paragraphs(expanded.text, taken.ask) : expanded.text,

@@ -8,7 +8,7 @@ import * as z from "zod";
 import type { TaskAccess } from "../effects.ts";
 import { MusterError } from "../errors.ts";
 import { protectedChanges } from "../evidence/change/changed-files.ts";
-import { examine } from "../evidence/examine.ts";
+import { examine, type ForReview } from "../evidence/examine.ts";
 import { receiptOf, withAccepted } from "../evidence/receipt.ts";
 import { defaultModel } from "../model/providers.ts";
 import { readDefinitions } from "../project/definition-files.ts";
@@ -159,7 +159,7 @@ async function judge(
 ): Promise<Verification> {
   const repository = await root.repository();
   const changes = await repository.changes(candidate.onto, candidate.commit);
-  const { red, rewritten, hasProgress, baseline, ...found } = await examine(
+  const { red, rewritten, hasProgress, forReview, ...found } = await examine(
     benchOf(root, repository),
     candidate,
     changes,
@@ -199,7 +199,7 @@ async function judge(
   );
   const verdict =
     review && red.length === 0
-      ? await getVerdict(engine, root, candidate, evidence, baseline)
+      ? await getVerdict(engine, root, candidate, evidence, forReview)
       : undefined;
   if (verdict?.result === "holds")
     evidence = {
@@ -230,7 +230,7 @@ async function judge(
 async function getVerdict(
   engine: Engine,
   root: TaskAccess,
-  ...review: [Candidate, Evidence, string[]]
+  ...review: [Candidate, Evidence, ForReview]
 ): Promise<Verdict> {
   const { run, signal } = root;
   await beginReview(root, ...review);

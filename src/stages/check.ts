@@ -44,7 +44,7 @@ export async function stepCheck(lease: Lease, { candidate }: StageOf<"check">): 
   await aheadEnded(lease);
   const { checkChanges } = lease.instructions;
   const examination = await examine(benchOf(lease, repository), candidate, changes);
-  const { red, rewritten, hasProgress, baseline, ...found } = examination;
+  const { red, rewritten, hasProgress, forReview, ...found } = examination;
   if (red.length > 0 || rewritten.length > 0) {
     const isEmpty = (await repository.changes(candidate.onto, candidate.commit)).length === 0;
     return lease.write(async (tx, task) => {
@@ -59,7 +59,7 @@ export async function stepCheck(lease: Lease, { candidate }: StageOf<"check">): 
   if (upheld) return lease.write((tx, task) => joinQueue(tx, task, candidate, upheld));
   if (findings.length > 0) await lease.write((tx, task) => logFindings(tx, task, findings));
   if (needsReview(lease.task, lease.instructions, findings))
-    return beginReview(lease, candidate, evidence, baseline);
+    return beginReview(lease, candidate, evidence, forReview);
   const next = findings.length > 0 ? askAboutFindings : joinQueue;
   await lease.write((tx, task) => next(tx, task, candidate, evidence));
 }

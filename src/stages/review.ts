@@ -7,6 +7,7 @@ import { VERDICT_TOOL } from "../agent/tools/verdict.ts";
 import { WORKSPACE_TOOLS } from "../agent/tools/workspace-tools.ts";
 import { workingCopyOf } from "../agent/workspace.ts";
 import type { Lease, TaskAccess } from "../effects.ts";
+import type { ForReview } from "../evidence/examine.ts";
 import { withAccepted } from "../evidence/receipt.ts";
 import { wordFinding } from "../evidence/summary.ts";
 import { close, joinQueue, moveTo, sendBack } from "../rules/stages.ts";
@@ -51,7 +52,7 @@ export async function beginReview(
   lease: TaskAccess,
   candidate: Candidate,
   evidence: Evidence,
-  baseline: readonly string[],
+  { baseline, isTidy }: ForReview,
 ): Promise<void> {
   const copy = await workingCopyOf(lease, "check");
   const repository = await lease.repository();
@@ -60,7 +61,7 @@ export async function beginReview(
     repository.diff(from, candidate.commit, MAX_DIFF_BYTES),
     repository.changes(from, candidate.commit),
     evidence.checks.length > 0
-      ? copy.files.resetFiles(candidate.commit)
+      ? isTidy || copy.files.resetFiles(candidate.commit)
       : copy.build(candidate.commit),
   ]);
   // What setup left running must not be able to give the verdict.

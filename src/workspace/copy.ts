@@ -1,6 +1,7 @@
 import { mkdirSync, readFileSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { MusterError } from "../errors.ts";
+import { inBackground } from "./background.ts";
 import { conversionsOf } from "./checkout-facts.ts";
 import type { FilterRules } from "./conversion.ts";
 import { filtering } from "./conversion.ts";
@@ -62,8 +63,8 @@ interface CopyState {
   afterSetup: Record<RawPath, string>;
 }
 
-/** With fewer, to move a prepared copy takes as long as to make one. */
-const LEAST_FILES_TO_PREPARE = 1000;
+/** With fewer files, a copy is made and read in moments, and nothing is gained by working ahead. */
+const MANY_FILES = 1000;
 
 type SaveState = (state: CopyState) => Promise<void>;
 
@@ -109,7 +110,7 @@ export class RunCopy implements Copy {
     return writingTo(this.directory, async () => {
       const { known } = this.#run;
       if (await statOf(this.#preparedFile)) return;
-      if ((await known.filesIn(head)) < LEAST_FILES_TO_PREPARE) return;
+      if ((await known.filesIn(head)) < MANY_FILES) return;
       if ((await known.submodulesOf(head)).length > 0) return;
       await this.#empty();
       mkdirSync(this.path);
@@ -122,16 +123,18 @@ export class RunCopy implements Copy {
   create(head: Commit, files: Treeish = head): Promise<void> {
     return writingTo(this.directory, async () => {
       const run = this.#run;
-      // Setup is about to ask.
-      run.known.inferredSetupOf(files).catch(() => {});
-      if (!(await this.#takePrepared(files))) await this.#empty();
-      const [links] = await Promise.all([
-        run.known.submodulesOf(files),
-        fill(this.#tree, { ...fillingOf(run, head), files }),
-      ]);
+      // Setup is about to need the same listing.
+      const count = run.known.filesIn(files).catch(() => 0);
+      const write = async (): Promise<void> => {
+        if (!(await this.#takePrepared(files))) await this.#empty();
+        await fill(this.#tree, { ...fillingOf(run, head), files });
+      };
+      const [links] = await Promise.all([run.known.submodulesOf(files), write()]);
       const submodules = await this.#submodules.fill(links);
       await this.#exclude([]);
       await this.#save({ given: files, submodules, afterSetup: {} });
+      if (this.#isWorkspace && (await count) >= MANY_FILES)
+        inBackground(settleIndex(this.#tree.git, this.#tree.index));
     });
   }
 

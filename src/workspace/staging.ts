@@ -1,4 +1,4 @@
-import { copyFileSync, renameSync, utimesSync } from "node:fs";
+import { copyFileSync, renameSync, statSync, utimesSync } from "node:fs";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { attributesOf } from "./attributes.ts";
@@ -61,10 +61,21 @@ export function updatingIndex<T>(
   });
 }
 
-/** Git reads again each file from the second in which the index was written, until it is written later. */
+/**
+ * At each look, git reads again every file from the second in which the index was written, which for
+ * a new copy is thousands. This has it read them once, and leaves an index that has changed meanwhile.
+ */
 export async function settleIndex(git: Git, index: string): Promise<void> {
   await sleep(1000 - (Date.now() % 1000));
-  await updatingIndex(git, index, (own) => own.attempt(["update-index", "-q", "--refresh"]));
+  const identity = (): string => {
+    const { ino, ctimeMs } = statSync(index);
+    return `${ino} ${ctimeMs}`;
+  };
+  const before = identity();
+  await withIndexCopy(git, index, async (own, copy) => {
+    await own.attempt(["update-index", "-q", "--ignore-submodules", "--refresh"]);
+    if (identity() === before) renameSync(copy, index);
+  });
 }
 
 /** Files of the index that may differ on disk. Submodules are never entered. */

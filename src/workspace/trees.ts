@@ -68,8 +68,8 @@ export async function listTree(
 ): Promise<Entry[]> {
   return (await readFields(git, ["ls-tree", "-z", ...flags, tree, "--", ...paths])).map((field) => {
     const tab = field.indexOf("\t");
-    const [mode = "", , id = ""] = field.slice(0, tab).split(" ");
-    return { path: field.slice(tab + 1), mode, id };
+    const id = field.slice(field.lastIndexOf(" ", tab) + 1, tab);
+    return { path: field.slice(tab + 1), mode: field.slice(0, FOLDER_MODE.length), id };
   });
 }
 
@@ -236,12 +236,31 @@ export async function entriesWith(
   return entries;
 }
 
+interface Listing {
+  id: Treeish;
+  files: string[];
+  modes: Map<string, string>;
+}
+
+/** A run's start asks several times about its base. An id names the same files in any repository. */
+let lastListing: Listing | undefined;
+
+async function listingOf(git: Git, id: Treeish): Promise<Listing> {
+  if (lastListing?.id === id) return lastListing;
+  const listing: Listing = { id, files: [], modes: new Map() };
+  for (const { path, mode } of await listTree(git, id, ["-r", "-t"])) {
+    listing.modes.set(path, mode);
+    if (mode !== FOLDER_MODE) listing.files.push(path);
+  }
+  lastListing = listing;
+  return listing;
+}
+
 export async function projectIn(git: Git, tree: Treeish): Promise<Project> {
-  const entries = await listTree(git, tree, ["-r", "-t"]);
-  const modes = new Map(entries.map(({ path, mode }) => [path, mode]));
+  const { files, modes } = await listingOf(git, tree);
   const texts = new Map<string, Promise<string | undefined>>();
   return {
-    files: entries.filter(({ mode }) => mode !== FOLDER_MODE).map(({ path }) => path),
+    files,
     has: (path) => modes.has(path),
     isExecutable: (path) => modes.get(path) === "100755",
     read: async (path) => {

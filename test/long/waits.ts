@@ -102,6 +102,7 @@ test("50,000 files, and a trivial check", async () => {
     addMs = time(`git worktree add --detach ${root}/tree-${round}`);
     time("sync");
     const { toRequest, toResult, toReview } = await run("--check", "true");
+    time(`rm -rf ${root}/tree-${round}`);
     return {
       "git worktree add": addMs,
       "start to first request": toRequest,

@@ -116,9 +116,9 @@ function holds(outer: Place, inner: Place): boolean {
 function projectAt(project: Project, folder: string): Project {
   const start = folder && `${folder}/`;
   return {
-    files: project.files.flatMap((path) =>
-      path.startsWith(start) ? path.slice(start.length) : [],
-    ),
+    files: project.files
+      .filter((path) => path.startsWith(start))
+      .map((path) => path.slice(start.length)),
     has: (path) => project.has(start + path),
     isExecutable: (path) => project.isExecutable(start + path),
     read: async (path) => (await project.read(start + path)).replace(/\r\n?/g, "\n"),
