@@ -75,8 +75,9 @@ export function withOwnCode(env: Environment, spec: ShellSpec): Environment {
     name,
     value?.includes(checkout) && !INSTALLED.test(name) ? movedList(copy, name, value) : value,
   ]);
-  const own = withOwnPython({ ...Object.fromEntries(moved), PATH: ownPath(copy, given) }, copy);
-  return withSiteHook(own, copy);
+  const own = { ...Object.fromEntries(moved), PATH: ownPath(copy, given) };
+  const projects = foldersHolding(copy.directory, PYTHON_PROJECT);
+  return projects.length === 0 ? own : withSiteHook(withOwnPython(own, copy, projects), copy);
 }
 
 /** The copy's counterpart of a path in the checkout. */
@@ -127,9 +128,7 @@ const PYTHON_PROJECT =
   /^(pyproject\.toml|setup\.(py|cfg)|uv\.lock|([\w-]+[-_])?requirements([-_.]\w+)?(\.txt)?)$/;
 
 /** Each Python project has its environment in `.venv`, and no installer is led to the person's. */
-function withOwnPython(env: Environment, { directory, variables }: Copy): Environment {
-  const projects = foldersHolding(directory, PYTHON_PROJECT);
-  if (projects.length === 0) return env;
+function withOwnPython(env: Environment, { variables }: Copy, projects: string[]): Environment {
   const { VIRTUAL_ENV, CONDA_PREFIX, UV_PROJECT_ENVIRONMENT, PATH = "", ...rest } = env;
   const folders = PATH.split(delimiter);
   // `muster task` stays first.

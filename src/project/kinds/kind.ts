@@ -32,12 +32,10 @@ const ASIDE =
 
 /** The folders below the top that hold a manifest. */
 export function foldersWith({ files }: Project, manifest: RegExp): string[] {
-  const folders = files.flatMap((path) => {
-    const slash = path.lastIndexOf("/");
-    const counts = slash > 0 && manifest.test(path.slice(slash + 1)) && !ASIDE.test(path);
-    return counts ? path.slice(0, slash) : [];
-  });
-  return [...new Set(folders)];
+  const isManifest = (path: string): boolean =>
+    manifest.test(path.slice(path.lastIndexOf("/") + 1));
+  const found = files.filter((path) => isManifest(path) && path.includes("/") && !ASIDE.test(path));
+  return [...new Set(found.map((path) => path.slice(0, path.lastIndexOf("/"))))];
 }
 
 /** `text` as one word of a command, quoted only if it must be, since a person reads the command. */
