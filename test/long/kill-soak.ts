@@ -1,131 +1,122 @@
 import { execFileSync } from "node:child_process";
-import {
-  appendFileSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  watch,
-  writeFileSync,
-} from "node:fs";
+import { once } from "node:events";
+import { appendFileSync, mkdirSync, rmSync, watch } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { DatabaseSync } from "@photostructure/sqlite";
 import { expect, onTestFailed, onTestFinished, test } from "vitest";
 import { makeDice } from "../simulation/time.ts";
-import { bash, call, say, startModel } from "../support/model-server.ts";
-import { makeMuster, until } from "../support/muster.ts";
+import { startGitea } from "../support/gitea.ts";
+import { until } from "../support/muster.ts";
+import {
+  makeEvidenceRun,
+  makePullRequestRun,
+  makeTeamRun,
+  makeTriesRun,
+  makeUpdateRun,
+} from "./kills/runs.ts";
 
-const KILLS = Number(process.env.MUSTER_TEST_KILLS ?? 1000);
-const IDS = ["a", "b", "c"];
-const MEND = "sed -i '/^[<=>]\\{7\\}/d' shared.txt";
+const KILLS = Number(process.env.MUSTER_TEST_KILLS ?? 2000);
+const SEED = Number(process.env.MUSTER_TEST_SEED ?? 1);
+const LANES = 2;
+const MOST_FAILURES = 5;
+/** How long a command may live after its first commit. It grows while the run does not get on. */
+const LIFE_MS = { first: 200, growth: 1.5, most: 120_000 };
+const RUNS = {
+  "pull request": makePullRequestRun,
+  team: makeTeamRun,
+  evidence: makeEvidenceRun,
+  update: makeUpdateRun,
+  tries: makeTriesRun,
+};
 
-/** A team run in which two tasks conflict. Each command writes a new word, in and outside its copy. */
-async function makeTeamRun(gate = async () => {}) {
-  const world = makeMuster({ "shared.txt": "start\n" });
-  const outside = join(world.root, "outside");
-  const ledger = join(outside, "ledger.txt");
-  mkdirSync(outside);
-  writeFileSync(ledger, "");
-  let words = 0;
-  const worker =
-    (id) =>
-    async ({ step, news }) => {
-      await gate();
-      if (/conflict/i.test(news)) return bash(MEND);
-      if (step === 0) return bash(`sleep 3600 # ${world.root}`, { background: true });
-      const word = `word-${++words}`;
-      const file = step === 1 ? "shared.txt" : `${id}.txt`;
-      return step < 4
-        ? bash(`echo ${word} >> ${ledger}; echo ${word} >> ${file} && echo wrote-${word}`)
-        : say(`RESULT-${id}.`);
-    };
-  const tasks = IDS.map((id) => ({
-    id,
-    title: id,
-    description: "Do it.",
-    checks: ["true"],
-    after: id === "c" ? ["a"] : [],
-  }));
-  const model = await startModel({
-    root: [call("delegate", { tasks })],
-    ...Object.fromEntries(IDS.map((id) => [id, worker(id)])),
-  });
-  const flags = [...model.flags, "--check", "true", "--allow-path", outside];
-
-  const expectNothingLostOrRepeated = ({ branch, status, tasks }) => {
-    expect([status, ...tasks.map((task) => task.status)], JSON.stringify(tasks)).toEqual(
-      Array(5).fill("done"),
-    );
-    const ran = readFileSync(ledger, "utf8").split("\n").filter(Boolean);
-    expect(ran).toEqual([...new Set(ran)]);
-    const landed = world.git("grep", "-h", "word-", branch).split("\n");
-    const { heard } = model.of("root").at(-1);
-    for (const id of IDS) {
-      const told =
-        model
-          .of(id)
-          .at(-1)
-          .heard.match(/(?<=wrote-)word-\d+/g) ?? [];
-      expect(landed).toEqual(expect.arrayContaining(told));
-      expect(heard.split(`RESULT-${id}.`)).toHaveLength(2);
-    }
-    expect(processesIn(world.root)).toEqual([]);
-    world.git("fsck", "--no-dangling");
-  };
-  return { ...world, model, flags, expectNothingLostOrRepeated };
+/** Starts a command, and kills it that long after its first commit, unless it has ended by then. */
+async function killAfter({ start, env }, args, ms) {
+  const folder = join(env.MUSTER_HOME, "wake");
+  mkdirSync(folder, { recursive: true });
+  const watcher = watch(folder);
+  const command = start(args);
+  await Promise.race([command.done, once(watcher, "change").then(() => sleep(ms))]);
+  watcher.close();
+  return command.kill();
 }
 
-/** Those whose environment names this folder, as that of all that a run starts does. */
-function processesIn(folder) {
-  const read = (pid, name) => {
-    try {
-      return readFileSync(`/proc/${pid}/${name}`, "latin1");
-    } catch {
-      return "";
-    }
+/** The stages of the tasks whose steps were under way, and a text that changes as the run gets on. */
+function stateOf({ env }) {
+  // A writer would recover the log on Muster's behalf.
+  const store = new DatabaseSync(join(env.MUSTER_HOME, "store.db"), { readOnly: true });
+  const tasks = store.prepare("select stage, holder from tasks").all();
+  const replies = store.prepare("select count(*) from events where kind = 'reply'").all();
+  store.close();
+  const held = tasks.filter(({ holder }) => holder !== null);
+  return {
+    stages: [...new Set(held.map(({ stage }) => stage))],
+    progress: JSON.stringify([tasks.map(({ stage }) => stage), replies]),
   };
-  const pids = readdirSync("/proc").filter((name) => /^\d+$/.test(name));
-  return pids
-    .filter((pid) => read(pid, "environ").includes(folder))
-    .map((pid) => read(pid, "cmdline"));
 }
 
-/** Resolves at the given number of announced commits, so that kills fall within the work. */
-function afterCommits(home, count) {
-  mkdirSync(join(home, "wake"), { recursive: true });
-  const watcher = watch(join(home, "wake"));
-  const reached = new Promise((resolve) => {
-    let left = count;
-    watcher.on("change", () => --left <= 0 && resolve());
-  });
-  return { reached, stop: () => watcher.close() };
+/** Runs `first`, and after each kill `again`, until one of them ends by itself. */
+async function killUntilDone(world, [first, again], { dice, onKill }) {
+  let [lifeMs, before] = [LIFE_MS.first, ""];
+  for (let args = first; ; args = again) {
+    const { signal, code, stdout, stderr } = await killAfter(world, args, dice.below(lifeMs));
+    if (signal === null) return expect(code, stderr + stdout).toBe(0);
+    const { stages, progress } = stateOf(world);
+    onKill(stages);
+    await world.afterKill?.(stages);
+    lifeMs = progress === before ? lifeMs * LIFE_MS.growth : LIFE_MS.first;
+    expect(lifeMs, "the run does not get on").toBeLessThan(LIFE_MS.most);
+    before = progress;
+  }
 }
 
 test(`${KILLS} kills lose nothing, repeat nothing and leave nothing running`, async () => {
-  const dice = makeDice(1);
-  const tally = { kills: 0, runs: 0, outcomesUnknown: 0 };
-  while (tally.kills < KILLS) {
-    const { start, json, env, flags, model, expectNothingLostOrRepeated } = await makeTeamRun();
-    const sandbox = ["--sandbox", tally.runs % 2 === 0 ? "on" : "off"];
-    for (let args = ["run", "Do it", ...flags, ...sandbox]; ; args = ["resume"]) {
-      const commits = afterCommits(env.MUSTER_HOME, 2 + dice.below(40));
-      const command = start(args);
-      await Promise.race([command.done, commits.reached.then(() => sleep(dice.below(60)))]);
-      commits.stop();
-      const { signal, code, stderr } = await command.kill();
-      if (signal === null) {
-        expect(code, stderr).toBe(0);
-        break;
-      }
-      tally.kills += 1;
+  const gitea = await startGitea();
+  onTestFinished(() => gitea.stop());
+  const dice = makeDice(SEED);
+  const kinds = Object.keys(RUNS);
+  const tally = Object.fromEntries(kinds.map((kind) => [kind, { runs: 0, kills: 0, cutOff: 0 }]));
+  const total = (name) => kinds.reduce((sum, kind) => sum + tally[kind][name], 0);
+  const failures = [];
+  const startedAt = Date.now();
+
+  async function playOne(kind) {
+    const counts = tally[kind];
+    const sandbox = ["--sandbox", counts.runs++ % 2 === 0 ? "on" : "off"];
+    const world = await RUNS[kind]({ gitea });
+    const onKill = (stages) => {
+      for (const name of ["kills", ...(stages.length > 0 ? stages : ["between steps"])])
+        counts[name] = (counts[name] ?? 0) + 1;
+    };
+    const seeThrough = (...commands) => killUntilDone(world, commands, { dice, onKill });
+    try {
+      await world.play({
+        run: (flags) => seeThrough(["run", "Do it", ...flags, ...sandbox], ["resume"]),
+        repeat: (args) => seeThrough(args, args),
+      });
+      await world.expectWhole(await world.json(["resume"]));
+    } catch (error) {
+      failures.push(`${kind}: ${error.message}`);
+      console.error(kind, sandbox, error, (await world.muster(["log"])).stdout);
     }
-    expectNothingLostOrRepeated(await json(["resume"]));
-    tally.runs += 1;
-    for (const id of IDS)
-      tally.outcomesUnknown += model.of(id).at(-1).heard.split("Outcome unknown").length - 1;
-    console.log(JSON.stringify(tally));
+    const lasts = new Map(world.model.requests.map(({ who, heard }) => [who, heard]));
+    for (const heard of lasts.values()) counts.cutOff += heard.split("Outcome unknown").length - 1;
+    const seconds = Math.round((Date.now() - startedAt) / 1000);
+    console.log(`${total("kills")} kills in ${total("runs")} runs, after ${seconds} s`);
   }
+
+  // Each kind is played at least once, and then the one that has had the fewest kills.
+  const next = () =>
+    kinds.find((kind) => tally[kind].runs === 0) ??
+    (total("kills") < KILLS && kinds.toSorted((a, b) => tally[a].kills - tally[b].kills)[0]);
+  const lane = async () => {
+    for (let kind = next(); kind && failures.length < MOST_FAILURES; kind = next())
+      await playOne(kind);
+  };
+  await Promise.all(Array.from({ length: LANES }, lane));
+  console.log("A kill counts for each stage in which it cut a step short. `cutOff` counts calls.");
+  console.table(tally);
+  expect(failures).toEqual([]);
 });
 
 test.runIf(process.getuid() === 0).each(Array.from({ length: 15 }, (_, at) => at + 2))(
@@ -137,7 +128,7 @@ test.runIf(process.getuid() === 0).each(Array.from({ length: 15 }, (_, at) => at
       if (++calls !== fullAt) return;
       expect(() => appendFileSync(filler, Buffer.alloc(64 * 1024 * 1024))).toThrow(/ENOSPC/);
     };
-    const { muster, json, env, flags, expectNothingLostOrRepeated } = await makeTeamRun(fill);
+    const { muster, json, env, flags, expectWhole } = await makeTeamRun({ gate: fill });
     onTestFailed(() => console.error(log));
     const filler = join(env.MUSTER_HOME, "filler");
     mkdirSync(env.MUSTER_HOME);
@@ -149,17 +140,17 @@ test.runIf(process.getuid() === 0).each(Array.from({ length: 15 }, (_, at) => at
     rmSync(filler);
     const resumed = await json(["resume"]);
     log = (await muster(["log"])).stdout;
-    expectNothingLostOrRepeated(resumed);
+    await expectWhole(resumed);
   },
 );
 
 test("a run sits out another process that keeps the store locked for 15 s", async () => {
-  const { json, env, flags, model, expectNothingLostOrRepeated } = await makeTeamRun();
+  const { json, env, flags, model, expectWhole } = await makeTeamRun();
   const running = json(["run", "Do it", ...flags]);
   await until("the tasks are at work", () => model.requests.length > 3);
   const other = new DatabaseSync(join(env.MUSTER_HOME, "store.db"), { timeout: 5000 });
   other.exec("begin immediate");
   await sleep(15_000);
   other.close();
-  expectNothingLostOrRepeated(await running);
+  await expectWhole(await running);
 });

@@ -1,10 +1,14 @@
 // Each test does the usual amount of work and then ten times that, and prints both costs.
 import { execFileSync } from "node:child_process";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { lines, PROJECT, suite, TOTAL } from "../evidence/project.ts";
+import { startGitea } from "../support/gitea.ts";
 import { idsOf, makeMeasured, median } from "../support/measured-run.ts";
-import { say, write } from "../support/model-server.ts";
+import { bash, call, say, together, write } from "../support/model-server.ts";
+import { builtCli, until } from "../support/muster.ts";
 
 /** `measure` gives milliseconds by name. */
 async function compare(unit, usual, measure) {
@@ -64,6 +68,100 @@ test("how commands slow down as runs are stored", () =>
     }
     return { status: median(statuses), "From start to first request": median(starts) };
   }));
+
+const NEW_TEST = "test/tax.test.mjs";
+const ADD_TAX = together(
+  write("price.mjs", lines(TOTAL, "export const taxed = (sum) => sum * 1.25;")),
+  write(NEW_TEST, suite('test("taxes", () => assert.equal(price.taxed(8), 10));')),
+);
+
+test("how Muster's own cost grows with the tests in the suite", () =>
+  compare("tests", 500, async (count) => {
+    // The work adds a test, and removes one from a large file, so that every tree is checked.
+    const paths = idsOf(10).map((id) => `test/${id}.test.mjs`);
+    const testsIn = (path) =>
+      idsOf(count / paths.length).map(
+        (id, at) => `test("${id} of ${path}", () => assert.equal(price.total([${at}]), ${at}));`,
+      );
+    const accepted_changes = [paths[0]];
+    const world = await makeMeasured(
+      {
+        root: [ADD_TAX, bash(`sed -i '$d' ${paths[0]}`)],
+        "review:root": [call("verdict", { result: "holds", reason: "Fine.", accepted_changes })],
+      },
+      {
+        "price.mjs": lines(TOTAL),
+        ...Object.fromEntries(paths.map((path) => [path, suite(...testsIn(path))])),
+      },
+    );
+    const args = ["run", "Do it", ...world.model.flags, "--check", "node --test"];
+    const { result, ownMs } = await withOwnTime(world, args);
+    expect(result.tasks[0].receipt).toMatchObject({
+      tests: { passed: count, added: 1, failOnBase: 1 },
+      findings: [{ path: paths[0], acceptedBy: "reviewer" }],
+    });
+    return { "Muster's CPU time for a run with a new test and a finding": ownMs };
+  }));
+
+test("how a run's time grows with its changed files", () =>
+  compare("changed files", 100, async (count) => {
+    // One in five is a test's helper, which the verifiers put back as it was.
+    const fileOf = (id, at) => [
+      `${at % 5 === 0 ? "test/support" : "src"}/${id}.mjs`,
+      lines(...idsOf(40).map((name, line) => `export const ${name} = () => "${id} old ${line}";`)),
+    ];
+    const world = await makeMeasured(
+      { root: [ADD_TAX, bash("sed -i 's/old 2/new 2/' src/* test/support/*")] },
+      { ...PROJECT, ...Object.fromEntries(idsOf(count - 2).map(fileOf)) },
+    );
+    const args = ["run", "Do it", ...world.model.flags, "--check", "node --test test/*.test.mjs"];
+    const { result, ms, ownMs } = await withOwnTime(world, args);
+    expect(result).toMatchObject({
+      size: { files: count },
+      tasks: [{ receipt: { verdict: "holds", tests: { failOnBase: 1 } } }],
+    });
+    return { "A reviewed run with a new test": ms, "Muster's CPU time in that": ownMs };
+  }));
+
+test("how following a pull request slows down with its comments", async () => {
+  const gitea = await startGitea();
+  onTestFinished(() => gitea.stop());
+  await compare("comments", 20, async (count) => {
+    const world = await makeMeasured({ root: [write("new.txt", "New.")] });
+    const { api } = await gitea.host(world);
+    const pass = (commit) =>
+      api("colleague", "POST", `/statuses/${commit}`, { context: "ci", state: "success" });
+    await pass(world.git("rev-parse", "HEAD"));
+    const following = ["--forge", "gitea", "--pr", "--until", "green", "--poll", "0.1s"];
+    const opening = world.start(["run", "Do it", ...world.model.flags, ...following]);
+    const pull = await until("it is open", async () => (await api("owner", "GET", "/pulls"))[0]);
+    await opening.kill();
+    const bodies = idsOf(count).map((id) => `Comment ${id}: ${"please explain. ".repeat(15)}`);
+    for (const body of bodies) await api("colleague", "POST", "/issues/1/comments", { body });
+    await pass(pull.head.sha);
+    const { result, ms, ownMs } = await withOwnTime(world, ["resume"]);
+    expect(result).toMatchObject({ status: "done", pullRequest: { ci: "green" } });
+    const { heard } = world.model.of("root").at(-1);
+    expect(heard.match(/(?<=Comment )t\d+/g)).toEqual(idsOf(count));
+    return { "Hearing and answering them all": ms, "Muster's CPU time in that": ownMs };
+  });
+});
+
+/** Times a command, and also the CPU of its own process, without the programs that it starts. */
+async function withOwnTime({ root, json }, args) {
+  const [cli, figure] = [join(root, "timed.mjs"), join(root, "own-time.json")];
+  const program = lines(
+    'import { writeFileSync } from "node:fs";',
+    `process.on("exit", () => writeFileSync(${JSON.stringify(figure)}, JSON.stringify(process.cpuUsage())));`,
+    `await import(${JSON.stringify(builtCli())});`,
+  );
+  writeFileSync(cli, program);
+  const startedAt = performance.now();
+  const result = await json(args, 0, { cli });
+  const ms = performance.now() - startedAt;
+  const { user, system } = JSON.parse(readFileSync(figure, "utf8"));
+  return { result, ms, ownMs: (user + system) / 1000 };
+}
 
 /** Stores a real run's rows and ref again under other ids, which is quicker than making each run. */
 function storeCopies({ env, top, git }, run, count) {
