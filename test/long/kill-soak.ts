@@ -1,10 +1,11 @@
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { appendFileSync, mkdirSync, rmSync, watch } from "node:fs";
-import { join } from "node:path";
+import { appendFileSync, mkdirSync, rmSync, symlinkSync, watch } from "node:fs";
+import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { DatabaseSync } from "@photostructure/sqlite";
 import { expect, onTestFailed, onTestFinished, test } from "vitest";
+import { codeCacheOf } from "../../src/settings/home.ts";
 import { makeDice } from "../simulation/time.ts";
 import { startGitea } from "../support/gitea.ts";
 import { until } from "../support/muster.ts";
@@ -20,8 +21,11 @@ const KILLS = Number(process.env.MUSTER_TEST_KILLS ?? 2000);
 const SEED = Number(process.env.MUSTER_TEST_SEED ?? 1);
 const LANES = 2;
 const MOST_FAILURES = 5;
-/** How long a command may live after its first commit. It grows while the run does not get on. */
-const LIFE_MS = { first: 200, growth: 1.5, most: 120_000 };
+/**
+ * How long a command may live after its first commit, as a share of the time up to that commit, so
+ * that a slow machine has its kills in the same places. It grows while the run does not get on.
+ */
+const LIFE = { first: 0.3, growth: 1.4, most: 500 };
 const RUNS = {
   "pull request": makePullRequestRun,
   team: makeTeamRun,
@@ -30,13 +34,15 @@ const RUNS = {
   tries: makeTriesRun,
 };
 
-/** Starts a command, and kills it that long after its first commit, unless it has ended by then. */
-async function killAfter({ start, env }, args, ms) {
+/** Starts a command, and kills it after that `life`, unless it has ended by then. */
+async function killAfter({ start, env }, args, life) {
   const folder = join(env.MUSTER_HOME, "wake");
   mkdirSync(folder, { recursive: true });
   const watcher = watch(folder);
   const command = start(args);
-  await Promise.race([command.done, once(watcher, "change").then(() => sleep(ms))]);
+  const startedAt = performance.now();
+  const due = once(watcher, "change").then(() => sleep(life * (performance.now() - startedAt)));
+  await Promise.race([command.done, due]);
   watcher.close();
   return command.kill();
 }
@@ -57,24 +63,37 @@ function stateOf({ env }) {
 
 /** Runs `first`, and after each kill `again`, until one of them ends by itself. */
 async function killUntilDone(world, [first, again], { dice, onKill }) {
-  let [lifeMs, before] = [LIFE_MS.first, ""];
+  let [life, before] = [LIFE.first, ""];
   for (let args = first; ; args = again) {
-    const { signal, code, stdout, stderr } = await killAfter(world, args, dice.below(lifeMs));
+    const { signal, code, stdout, stderr } = await killAfter(world, args, dice.random() * life);
     if (signal === null) return expect(code, stderr + stdout).toBe(0);
     const { stages, progress } = stateOf(world);
     onKill(stages);
     await world.afterKill?.(stages);
-    lifeMs = progress === before ? lifeMs * LIFE_MS.growth : LIFE_MS.first;
-    expect(lifeMs, "the run does not get on").toBeLessThan(LIFE_MS.most);
+    life = progress === before ? life * LIFE.growth : LIFE.first;
+    expect(life, "the run does not get on").toBeLessThan(LIFE.most);
     before = progress;
   }
+}
+
+/** A command that is killed saves no compiled code, so all runs share that of a first one. */
+async function makeCodeCache() {
+  const world = await makeEvidenceRun();
+  await world.play({ run: (flags) => killAfter(world, ["run", "Do it", ...flags], 0) });
+  await world.expectWhole(await world.json(["resume"]));
+  return ({ env }) => {
+    const link = codeCacheOf(env.MUSTER_HOME);
+    mkdirSync(dirname(link), { recursive: true });
+    symlinkSync(codeCacheOf(world.env.MUSTER_HOME), link);
+  };
 }
 
 test(`${KILLS} kills lose nothing, repeat nothing and leave nothing running`, async () => {
   const gitea = await startGitea();
   onTestFinished(() => gitea.stop());
   const dice = makeDice(SEED);
-  const kinds = Object.keys(RUNS);
+  const shareCodeWith = await makeCodeCache();
+  const kinds = process.env.MUSTER_TEST_RUNS?.split(",") ?? Object.keys(RUNS);
   const tally = Object.fromEntries(kinds.map((kind) => [kind, { runs: 0, kills: 0, cutOff: 0 }]));
   const total = (name) => kinds.reduce((sum, kind) => sum + tally[kind][name], 0);
   const failures = [];
@@ -84,6 +103,7 @@ test(`${KILLS} kills lose nothing, repeat nothing and leave nothing running`, as
     const counts = tally[kind];
     const sandbox = ["--sandbox", counts.runs++ % 2 === 0 ? "on" : "off"];
     const world = await RUNS[kind]({ gitea });
+    shareCodeWith(world);
     const onKill = (stages) => {
       for (const name of ["kills", ...(stages.length > 0 ? stages : ["between steps"])])
         counts[name] = (counts[name] ?? 0) + 1;
