@@ -15,7 +15,7 @@ import type { Context } from "./context.ts";
 import { Notifier } from "./notifier.ts";
 import { realEffects } from "./real-effects.ts";
 import { Supervisors } from "./supervisors.ts";
-import { exporterFor, withoutCollectorHeaders } from "./tracing.ts";
+import { exporterFor } from "./tracing.ts";
 
 export interface Opening {
   cwd: string;
@@ -51,9 +51,7 @@ export async function openContext({
   const needsStore =
     !isOneCommand || hasStore(env) || (await checkout().then(Boolean, () => false));
   const store = await (needsStore ? openStore(env, { takesJobs }) : openEmptyStore());
-  const engine = createEngine(
-    realEffects({ store, home, env: withoutCollectorHeaders(env), ownModel, holder }),
-  );
+  const engine = createEngine(realEffects({ store, home, env, ownModel, holder }));
   const exporter = await exporterFor(engine, env);
   const closing = new AbortController();
   const { signal } = closing;

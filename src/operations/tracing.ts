@@ -11,9 +11,3 @@ export async function exporterFor(engine: Engine, env: Environment): Promise<Exp
   if (isOff || firstSet(env, ENDPOINTS) === undefined) return undefined;
   return new (await import("../telemetry/exporter.ts")).Exporter(engine, env);
 }
-
-/** They hold the collector's key, which no agent or check is to see. */
-export function withoutCollectorHeaders(env: Environment): Environment {
-  const isHeaders = (name: string): boolean => /^OTEL_EXPORTER_OTLP_(\w+_)?HEADERS$/.test(name);
-  return Object.fromEntries(Object.entries(env).filter(([name]) => !isHeaders(name)));
-}

@@ -13,9 +13,6 @@ const CLOSING_MS = 2000;
 const PAGE = 500;
 const KEPT_TRACES = 100;
 
-/** `tracedTo` is the number of the last event whose span some process has taken to send. */
-type TracedRun = Run & { tracedTo?: number };
-
 /** A span, and the number of the event that ended it. */
 interface Ended {
   seq: number;
@@ -106,7 +103,7 @@ export class Exporter {
 
   async #export(id: string): Promise<void> {
     const store = this.#store;
-    const run: TracedRun | undefined = await store.read((reader) => reader.findRun(id));
+    const run = await store.read((reader) => reader.findRun(id));
     if (run === undefined || !(this.#served.has(id) || run.remote !== undefined)) return;
     const { trace, unsent } = await this.#followed(run);
     while (trace.seq < run.lastEvent) {
@@ -124,7 +121,7 @@ export class Exporter {
   /** Spans are claimed before they are sent, since several machines may be following the run. */
   async #sendOnce(id: string, batch: readonly Ended[]): Promise<void> {
     const move = (to: (tracedTo: number) => number): Promise<number> =>
-      this.#store.write(id, ({ run }: { run: TracedRun }) => {
+      this.#store.write(id, ({ run }) => {
         const { tracedTo = 0 } = run;
         run.tracedTo = to(tracedTo);
         return tracedTo;

@@ -79,6 +79,7 @@ test("a conflict that cannot be read is not taken for one that was resolved", as
 test("an unexpected fault is logged with its stack", async () => {
   const { run, events } = await makeLibrary({
     root: [
+      bash("true"),
       (request) => {
         const records = join(directoryIn(request), "../../git/copies/work%2Froot");
         writeFileSync(join(records, "state.json"), "{ broken");

@@ -18,7 +18,8 @@ test.for([
     ["cd api && bash ./mvnw -B test"],
   ],
 ])("setup and checks are inferred for a project with %s", async ([, files, setup, checks]) => {
-  const { top, env } = makeCheckout(files);
-  const inferred = await withProject(top, "HEAD", env, (project) => infer(project, () => true));
+  const { top, env, git } = makeCheckout(files);
+  const head = git("rev-parse", "HEAD");
+  const inferred = await withProject(top, head, env, (project) => infer(project, () => true));
   expect(inferred).toMatchObject({ setup, checks: checks.map((command) => ({ command })) });
 });

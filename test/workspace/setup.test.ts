@@ -1,6 +1,7 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { backgroundEnded } from "../../src/workspace/background.ts";
 import { pruneSetupCache } from "../../src/workspace/setup-cache.ts";
 import { makeCheckout } from "../support/checkout.ts";
 import { openRun } from "./open-run.ts";
@@ -23,6 +24,25 @@ test("a later run takes setup's result from the cache, as files of its own", asy
   ).toBe(`1\n2\n${copy.directory}/x\n${copy.directory}/app`);
   expect(await sh("find node_modules -type f -links +1; git status --porcelain")).toBe("");
   expect(await changed()).toEqual([]);
+});
+
+test("each later copy takes a spare that nothing has used, and the next is made meanwhile", async () => {
+  const checkout = monorepo();
+  const first = await openRun(checkout, "first");
+  const request = { tree: first.base, command: INSTALL, copy: [] };
+  expect(await first.copy.foreseeSetup(request)).toBeUndefined();
+  await first.setUp(INSTALL);
+  expect(await first.copy.foreseeSetup(request)).toMatchObject({ exit: 0, isCached: true });
+  for (const name of ["second", "third"]) {
+    await backgroundEnded();
+    const { setUp, sh, options } = await openRun(checkout, name);
+    const spare = await sh(`ls -i ${options.cacheDirectory}/setup/*/spare-*/a | cut -d' ' -f1`);
+    await setUp(INSTALL);
+    expect(await sh("ls -i node_modules/a; ls node_modules; cat node_modules/a")).toBe(
+      `${spare} node_modules/a\na\napp\n1`,
+    );
+    await sh("echo spoiled | tee node_modules/a node_modules/planted");
+  }
 });
 
 test.for([
@@ -117,6 +137,7 @@ test("files named by copy or .worktreeinclude are copied, and never saved", asyn
 test("pruning frees only results that have gone unused", async () => {
   const { setUp, options, copy, base } = await openRun(monorepo());
   await setUp(INSTALL);
+  await backgroundEnded();
   expect(await pruneSetupCache(options.cacheDirectory, 60_000)).toBe(0);
   expect(await pruneSetupCache(options.cacheDirectory, 0)).toBeGreaterThan(0);
   await copy.create(base);

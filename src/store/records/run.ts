@@ -60,6 +60,8 @@ export interface Run {
   drafts?: Commit[];
   usage: Usage;
   lastEvent: number;
+  /** The number of the last event whose span some process has taken to send to a collector. */
+  tracedTo?: number;
   /** `added` leaves out `root` and the tasks of a plan file. */
   tasks: { total: number; added: number; done: number };
   /** The holder that schedules it. */
