@@ -3,7 +3,8 @@ import { OpenShells } from "../../src/shell/open-shells.ts";
 import { Store } from "../../src/store/store.ts";
 import { createEngine } from "../../src/supervisor/lease.ts";
 
-const NEVER = new Promise(() => {});
+/** Each is new, since one that was shared would keep every dead process in memory. */
+const never = () => new Promise(() => {});
 const sameError = async (_, error) => error;
 const nothing = async () => {};
 
@@ -101,7 +102,7 @@ export class Process {
 
   async #awake() {
     while (this.thawed !== undefined) await this.thawed;
-    if (!this.isAlive) await NEVER;
+    if (!this.isAlive) await never();
   }
 
   async #sleep(ms, signal?) {
