@@ -162,7 +162,7 @@ export class Reader {
   }
 
   async anyWaitingOn(run: string, on: Wait["on"]): Promise<Task | undefined> {
-    const query = this.tasksOf(run).select("data").where("waiting", "=", on).limit(1);
+    const query = this.tasksOf(run).select("data").where("waiting", "=", on).limit(sql.lit(1));
     return parsed<Task>(await query.execute())[0];
   }
 
@@ -224,7 +224,7 @@ export class Reader {
 
   async historyLength(run: string, conversation: string): Promise<number> {
     const query = this.#entriesOf(run, conversation).select("position").orderBy("position", "desc");
-    return ((await query.limit(1).executeTakeFirst())?.position ?? -1) + 1;
+    return ((await query.limit(sql.lit(1)).executeTakeFirst())?.position ?? -1) + 1;
   }
 
   /** Those of a conversation from index `from` up to, but not including, `to`. */

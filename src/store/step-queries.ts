@@ -48,7 +48,8 @@ const dueOf = (db: Db, { run, limit }: Due): SelectQueryBuilder<Schema, "tasks",
     .select(["id", "stage", "wake_at as wakeAt", "holder", "home"])
     .where("run", "=", run)
     .where("wake_at", "is not", null)
-    .limit(limit);
+    // SQLite plans a statement again at each run if a bare parameter is its limit or a pattern.
+    .limit(sql<number>`cast(${limit} as integer)`);
 
 export const dueAndStarted = compiled((db, due: Due & { now: number }) =>
   dueOf(db, due)
@@ -71,8 +72,8 @@ export const beyondLongestQueue = compiled((db, { run }: { run: string }) =>
     .select("id")
     .where("run", "=", run)
     .where("waiting", "=", sql.lit("queue"))
-    .limit(1)
-    .offset(LONGEST_QUEUE),
+    .limit(sql.lit(1))
+    .offset(sql.lit(LONGEST_QUEUE)),
 );
 
 export const heldEpochs = compiled((db, { run, holder }: { run: string; holder: string }) =>
@@ -98,7 +99,7 @@ export const takeMessages = compiled(
       .where("run", "=", run)
       .where("task", "=", id)
       .where("id", "<=", upTo)
-      .where("kind", "like", kind)
+      .where("kind", "like", sql<string>`cast(${kind} as text)`)
       .returning("data"),
 );
 

@@ -1,3 +1,4 @@
+import { sql } from "kysely";
 import type { Entry } from "../model/history.ts";
 import type { Settings } from "../settings/settings.ts";
 import type { Database } from "./database.ts";
@@ -131,7 +132,7 @@ export class Transaction extends Writer {
       .where("parent", "=", parent.id)
       .where("stage", "in", stages)
       .where("position", ">=", from);
-    return (await query.limit(1).execute()).length > 0;
+    return (await query.limit(sql.lit(1)).execute()).length > 0;
   }
 
   async headOfQueue(parent: string): Promise<Task | undefined> {
@@ -140,7 +141,7 @@ export class Transaction extends Writer {
       .select(["id", "data"])
       .where("parent", "=", parent)
       .where("stage", "=", "land");
-    return this.#track(await query.orderBy("ticket").limit(1).execute())[0];
+    return this.#track(await query.orderBy("ticket").limit(sql.lit(1)).execute())[0];
   }
 
   async addEdges(edges: readonly { after: string; task: string }[]): Promise<void> {
@@ -184,7 +185,7 @@ export class Transaction extends Writer {
     let query = this.db.selectFrom("messages").select("id").where("run", "=", this.run.id);
     if (which === "urgent") query = query.where("urgent", "=", 1);
     else if (which !== "any") query = query.where("kind", "=", which);
-    return (await query.where("task", "=", task.id).limit(1).execute()).length > 0;
+    return (await query.where("task", "=", task.id).limit(sql.lit(1)).execute()).length > 0;
   }
 
   /** Removes messages from the inbox and gives them, oldest first. */
