@@ -66,7 +66,7 @@ export function lastReplyOf(history: History): string {
   return reply === undefined ? "" : clip(textOf(reply), MAX_REPORT_CHARACTERS);
 }
 
-export type Due =
+type Due =
   | { kind: "settle"; call: ToolCall; cutOff: boolean }
   | { kind: "call-model" }
   | { kind: "nothing" };
@@ -82,7 +82,7 @@ export function whatIsDue(history: History): Due {
   return answered === 0 ? { kind: "nothing" } : { kind: "call-model" };
 }
 
-export interface Opening {
+interface Opening {
   system: string;
   tools: ToolSpec[];
   brief: string;

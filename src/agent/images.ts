@@ -27,7 +27,7 @@ const FORMATS: readonly Format[] = [
 ];
 
 /** `fault` is a sentence that says why the image cannot be shown. */
-export type ImageVerdict = { image: Image } | { fault: string };
+type ImageVerdict = { image: Image } | { fault: string };
 
 export function startsAsImage(start: Buffer): boolean {
   return formatOf(start) !== undefined;

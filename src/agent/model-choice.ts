@@ -15,7 +15,7 @@ import { agentOf, doesWholeAsk, type Task } from "../store/records/task.ts";
 import type { Transaction } from "../store/transaction.ts";
 import type { RoleBehaviour, Step } from "./conversation.ts";
 
-export interface ModelChoice {
+interface ModelChoice {
   /** What the settings or the definition asked for, which is the subject of a `model` decision. */
   asked: string;
   /** Undefined until a person has picked one. */

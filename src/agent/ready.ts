@@ -55,7 +55,7 @@ const WRAP_UP_STEPS = 5;
 const ROUNDS = { warned: 4, aborted: 8 };
 const LONGEST_CYCLE = 8;
 
-export type Judgement = { kind: "go-on" } | { kind: "warn" | "wrap-up" | "abort"; text: string };
+type Judgement = { kind: "go-on" } | { kind: "warn" | "wrap-up" | "abort"; text: string };
 
 /** Whether an attempt that is about to call its model is getting anywhere. */
 export function judgeProgress(history: History, attempt: Attempt, maxSteps: number): Judgement {

@@ -21,7 +21,7 @@ const PATIENCE_MS = 60_000;
 const CHARACTERS = { ask: 4000, reports: 6000, example: 400, diff: 40_000 };
 const MOST_EXAMPLES = 20;
 
-export interface Written {
+interface Written {
   message: string;
   /** Why the model did not write it, if it did not. */
   notices: string[];

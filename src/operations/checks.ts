@@ -28,7 +28,7 @@ interface Question {
 }
 
 /** The part of a run's instructions that says how its work is set up and checked. */
-export interface Chosen extends Pick<Instructions, "checksInferred" | "waived" | "waivedTests"> {
+interface Chosen extends Pick<Instructions, "checksInferred" | "waived" | "waivedTests"> {
   /** An inferred setup is left unset, since each tree gets its own. */
   settings: Pick<Settings, "setup"> & { check: string[] };
   origins: Origins;

@@ -33,13 +33,13 @@ import { tryModel } from "./model-trial.ts";
 import { describeRoute } from "./models.ts";
 import { listSkills } from "./skills.ts";
 
-export interface Finding {
+interface Finding {
   name: string;
   status: "ok" | "warn" | "fail";
   text: string;
 }
 
-export interface Diagnosis {
+interface Diagnosis {
   /** False if any finding failed. */
   ok: boolean;
   findings: Finding[];

@@ -9,7 +9,7 @@ import { openStore } from "../store/open.ts";
 import type { Store } from "../store/store.ts";
 import { Notifier } from "./notifier.ts";
 
-export interface Hooked {
+interface Hooked {
   agent: HookAgent;
   event: HookEvent;
   key: PaneKey;

@@ -11,7 +11,7 @@ import { wordLeftOut, wordOrigin } from "../views/origins.ts";
 import { findCheckout, resolveBase } from "../workspace/checkout.ts";
 import { chooseChecks } from "./checks.ts";
 
-export interface Initialized {
+interface Initialized {
   checkout: string;
   file: string;
   /** False if the checkout had a settings file, which is left as it was. */

@@ -12,7 +12,7 @@ import { counted, firstLine, paragraphs } from "../text.ts";
 import { imageAttachment } from "./attached-files.ts";
 import type { Context } from "./context.ts";
 
-export interface FromIssue {
+interface FromIssue {
   issue: RunIssue;
   /** It follows what the person wrote, if they did, and never expands as `/name`. */
   ask: string;

@@ -5,7 +5,7 @@ import type { Failure, Model, ModelResult } from "../model/model.ts";
 import { keyVariableOf, providerOf } from "../model/providers.ts";
 import { firstLine } from "../text.ts";
 
-export interface Trial {
+interface Trial {
   status: "ok" | "warn" | "fail";
   text: string;
 }

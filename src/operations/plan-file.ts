@@ -1,10 +1,10 @@
 import type { z } from "zod";
 import { MusterError, messageOf } from "../errors.ts";
+import { isRecord } from "../json.ts";
 import { EFFORTS } from "../model/model.ts";
 import { faultInBatch, taskSchema } from "../rules/plan.ts";
 import {
   isBlank,
-  isRecord,
   MAX_VALUES,
   parseTypedYaml,
   plainKey,

@@ -23,7 +23,7 @@ import type { RunRepositoryOptions } from "../workspace/run-git.ts";
 import { COMMAND_FILE } from "./context.ts";
 import { healthOf, requireRepository } from "./health.ts";
 
-export interface Surroundings {
+interface Surroundings {
   store: Store;
   home: string;
   env: Environment;

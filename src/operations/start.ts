@@ -53,7 +53,7 @@ const input = z.object({
   settings: givenSettings,
 });
 
-export interface Draft {
+interface Draft {
   checkout: string;
   title: string;
   issue: RunIssue | undefined;

@@ -9,7 +9,7 @@ import type { Run } from "../store/records/run.ts";
 import type { Engine } from "../supervisor/lease.ts";
 import { COMMAND_FILE } from "./context.ts";
 
-export interface Serving {
+interface Serving {
   /** In a process of its own, which outlives this one. */
   detach: boolean;
   /** Takes the run from a supervisor that is alive, whose environment is out of date. */

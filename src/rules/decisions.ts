@@ -97,7 +97,7 @@ export function splitAnswer(answer: string): { word: string; rest: string } {
   return { word: word.toLowerCase(), rest };
 }
 
-export interface Permission {
+interface Permission {
   allowed: boolean;
   reason: string;
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { grouped } from "../grouped.ts";
 import { EFFORTS } from "../model/model.ts";
 import type { AgentDefinition } from "../project/definitions.ts";
 import { definitionOf, definitionsOf, GENERAL } from "../project/definitions.ts";
@@ -146,7 +147,7 @@ function place(
 }
 
 /** What a batch is added to. */
-export interface Surroundings {
+interface Surroundings {
   /** Of every task in the run. */
   ids: readonly string[];
   /** The parent's earlier children. */
@@ -240,14 +241,12 @@ const MOST_IDS = 50;
 
 /** Where a task's children stand, in a few lines for its worker. */
 export async function describePlan(tx: Transaction, parent: Task): Promise<string> {
-  const groups = new Map<string, string[]>();
-  for (const child of await tx.children(parent)) {
-    const ids = groups.get(stateOf(child)) ?? [];
-    groups.set(stateOf(child), ids);
-    ids.push(child.id);
-  }
+  const groups = grouped(await tx.children(parent), stateOf);
   if (groups.size === 0) return "You have delegated no tasks.";
-  const lines = [...groups].map(([state, ids]) => `- ${state}: ${someOf(ids, MOST_IDS)}`);
+  const lines = [...groups].map(([state, children]) => {
+    const ids = children.map(({ id }) => id);
+    return `- ${state}: ${someOf(ids, MOST_IDS)}`;
+  });
   return ["Your tasks:", ...lines].join("\n");
 }
 

@@ -30,7 +30,7 @@ export interface Feedback {
   conflict: (MovedBase & { id: string }) | undefined;
 }
 
-export type Meaning =
+type Meaning =
   | { kind: "round"; feedback: Feedback }
   /** `unchanged`: the worker has heard of these red results, and left the head as it was. */
   | { kind: "ask"; feedback: Feedback; cause: "rounds" | "unchanged" }

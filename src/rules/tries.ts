@@ -18,7 +18,7 @@ import { close, moveTo } from "./stages.ts";
 import { childCanMove, park } from "./waits.ts";
 
 /** The evidence for a try that passed. */
-export interface Merits {
+interface Merits {
   task: string;
   files: number;
   findings: number;

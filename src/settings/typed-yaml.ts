@@ -12,8 +12,6 @@ import {
 } from "yaml";
 import { firstLine } from "../text.ts";
 
-export { isRecord } from "../json.ts";
-
 /** The package searches the document for each one's anchor. */
 const MAX_ALIASES = 20_000;
 const MAX_DEPTH = 100;

@@ -48,7 +48,7 @@ const SCRIPT = `
   done
 `.replace(/\n\s*/g, " ");
 
-export interface Request {
+interface Request {
   kind: "command" | "job";
   /** The marker's value for all that it starts. */
   mark: string;
@@ -58,7 +58,7 @@ export interface Request {
   text: string;
 }
 
-export interface Answers {
+interface Answers {
   /** Its process group as bash numbers it, once its output is open; undefined if it never began. */
   started: Promise<number | undefined>;
   /** A command's exit code, or that of bash if bash died first. */

@@ -32,7 +32,7 @@ import type {
 import { type RunBounds, removeTempBefore, ShellSandbox } from "./shell-sandbox.ts";
 import { commandVariables } from "./variables.ts";
 
-export interface ShellsOptions {
+interface ShellsOptions {
   env: Environment;
   /** Variables that commands get although they would be withheld. */
   passEnv?: readonly string[];

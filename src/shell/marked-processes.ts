@@ -59,7 +59,7 @@ export function endInSandbox(marker: string): Promise<void> {
   );
 }
 
-export interface CommandProcesses {
+interface CommandProcesses {
   shellMarker: string;
   marker: string;
   /** As the shell numbers it. Unknown if the command never began. */
@@ -147,7 +147,7 @@ function send(pid: number, signal: NodeJS.Signals): void {
   }
 }
 
-export interface RunningProcess {
+interface RunningProcess {
   pid: number;
   parent: number;
   /** Where `ps` is the source it is the process group, since macOS does not show sessions. */

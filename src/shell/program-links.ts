@@ -4,7 +4,7 @@ import { basename, dirname, join } from "node:path";
 import { entriesOf } from "./project-folders.ts";
 import { resolveIn, sourceOf, viewOf } from "./view.ts";
 
-export interface ProgramLink {
+interface ProgramLink {
   path: string;
   /** The file at its end. */
   real: string;

@@ -18,7 +18,7 @@ const UNENDED_RUNS = `select runs.data from runs
   join tasks on tasks.run = runs.id and tasks.id = 'root'
   where runs.checkout = ? and tasks.stage != 'ended' order by runs.number`;
 
-export interface Peeked {
+interface Peeked {
   /** Undefined where Muster was never used. */
   checkout: Checkout | undefined;
   /** Oldest first. */

@@ -109,7 +109,7 @@ const MARK = "\0";
  * A query that is built once for each database, and then only given new values. Building one costs
  * several times as much as running it. `build` may place the values, but not look at them.
  */
-export function compiled<Values extends object, Row>(
+function compiled<Values extends object, Row>(
   build: (db: Db, values: Values, database: Database) => Compilable<Row>,
 ): (db: Db, database: Database, values: Values) => Promise<Row[]> {
   const built = new WeakMap<Database, CompiledQuery<Row>>();

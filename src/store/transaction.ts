@@ -268,7 +268,7 @@ function* batches<T>(rows: readonly T[]): Generator<T[]> {
 type Columns = Omit<Schema["tasks"], "run" | "id" | "parent" | "position" | "data">;
 
 /** A task that a transaction has given out, beside what its row holds, if it has one yet. */
-export interface HeldTask {
+interface HeldTask {
   task: Task;
   saved: { data: string; columns: Columns } | null;
 }

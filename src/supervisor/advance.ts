@@ -14,7 +14,7 @@ import type { StepOutcome, Task } from "../store/records/task.ts";
 import { ENDING_STAGES, TRIALS } from "../store/records/task.ts";
 import { type Engine, HeldLease, Superseded } from "./lease.ts";
 
-export interface Advancing {
+interface Advancing {
   run: string;
   task: string;
   /** Drops the step under way, and leaves the task ready to go on. */

@@ -21,7 +21,7 @@ import type { Engine } from "./lease.ts";
 
 const POLL_MS = 250;
 
-export interface Visiting {
+interface Visiting {
   run: Run;
   task: string;
   signal: AbortSignal;

@@ -5,12 +5,12 @@ import type { Git } from "./git.ts";
 import type { GitConfig } from "./git-directory.ts";
 import { mapConfig } from "./git-directory.ts";
 
-export interface Identity {
+interface Identity {
   name: string;
   email: string;
 }
 
-export interface Storage {
+interface Storage {
   /** The git directory that all worktrees of the repository share. */
   commonDirectory: string;
   objectFormat: string;

@@ -117,14 +117,7 @@ export function lookAt(root: string, path: string): { stats?: Stats; obstacle?: 
 
 /** The first folder on the way from `root` to `path` that is a file or a link instead. */
 export async function obstacleTo(root: string, path: string): Promise<string | undefined> {
-  const parts = path.split("/");
-  for (let depth = 1; depth < parts.length; depth++) {
-    const parent = parts.slice(0, depth).join("/");
-    const stats = await statOf(join(root, parent));
-    if (!stats) return undefined;
-    if (!stats.isDirectory()) return parent;
-  }
-  return undefined;
+  return lookAt(root, path).obstacle;
 }
 
 /** Go's module cache, among others, makes folders that their owner cannot write to. */

@@ -9,7 +9,7 @@ export type GitConfig = Readonly<Record<string, string>>;
 /** Files of a git directory, by their paths in it. */
 export type GitFiles = Readonly<Record<string, string | Buffer>>;
 
-export interface GitDirectory {
+interface GitDirectory {
   objectFormat: string;
   /** Object folders to borrow from. */
   borrows: readonly string[];

@@ -42,7 +42,7 @@ export interface LandingManner {
   updateFor?: (onto: string) => string | undefined;
 }
 
-export interface LandingRequest extends InCheckout, LandingManner {
+interface LandingRequest extends InCheckout, LandingManner {
   /** The run's branch, by its short or its full name. */
   branch: string;
   base: Commit;

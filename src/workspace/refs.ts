@@ -51,7 +51,7 @@ export async function clearLock(gitDirectory: string, ref: string): Promise<void
   if (!(await awaitRelease(shared))) throw lockedError(shared);
 }
 
-export interface RefUpdate {
+interface RefUpdate {
   ref: string;
   commit: Commit;
   /** What the ref must hold now, with "" for nothing. By default, anything. */

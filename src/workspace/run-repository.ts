@@ -150,7 +150,7 @@ async function diffStat(git: Git, from: Treeish, to: Treeish, columns: number): 
   return { text, files };
 }
 
-export async function publish(
+async function publish(
   run: RunGit,
   ref: string,
   commit: Commit,

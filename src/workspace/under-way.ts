@@ -13,7 +13,7 @@ const KEPT = { bytes: 4096, lines: 5, characters: 200 };
 export type Doing = { kind: "copy"; command: null } | { kind: "setup" | "check"; command: string };
 
 /** `lines` are the last that it printed, as plain text. */
-export type Sighting = Doing & { ms: number; lines: string[] };
+type Sighting = Doing & { ms: number; lines: string[] };
 
 /** Tells whoever follows a run what is under way in one copy. */
 export class UnderWayReporter {

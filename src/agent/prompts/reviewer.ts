@@ -17,7 +17,7 @@ that holds it. Its report is a claim, not evidence.
 - End by calling verdict. Fail the work for what is wrong or missing, not for taste. Your reason \
 goes to its author, so say what you ran and what you saw.`;
 
-export interface ReviewFacts {
+interface ReviewFacts {
   task: Task;
   instructions: Instructions;
   directory: string;

@@ -8,7 +8,7 @@ export const MAX_WHOLE_BYTES = 16_000_000;
  * Only a byte-order mark makes a file UTF-16. `unknown` is any other that is not UTF-8: it is read
  * as a character for each byte, which keeps its bytes and says nothing of what they mean.
  */
-export type Encoding = "UTF-8" | "UTF-16LE" | "UTF-16BE" | "unknown";
+type Encoding = "UTF-8" | "UTF-16LE" | "UTF-16BE" | "unknown";
 
 const MARK = "\uFEFF";
 const UTF16_MARKS: Record<string, Encoding> = { fffe: "UTF-16LE", feff: "UTF-16BE" };

@@ -18,7 +18,7 @@ const MOST_FILES = 5000;
  * - `code`: the product's own, which may have tests inside it.
  * - `other`: documents, data and manifests.
  */
-export type FileRole = "test" | "support" | "setting" | "code" | "other";
+type FileRole = "test" | "support" | "setting" | "code" | "other";
 
 export interface ChangedFile extends Change {
   role: FileRole;

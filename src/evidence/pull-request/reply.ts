@@ -8,7 +8,7 @@ import { receiptInShort } from "./status.ts";
 
 const MOST_REPLY_CHARACTERS = 12_000;
 
-export interface Round {
+interface Round {
   run: string;
   /** From 1. */
   round: number;

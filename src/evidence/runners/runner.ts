@@ -26,7 +26,7 @@ export interface FinishedCheck {
 }
 
 /** Code that runs inside the check. What it may call is described in `hooks/`. */
-export type Hook =
+type Hook =
   | { kind: "node" | "python"; source: string }
   /** Node code that runs in place of `program`, when one of its arguments is among `verbs`. */
   | { kind: "wrapper"; source: string; program: string; verbs: readonly string[] };

@@ -37,7 +37,7 @@ const RUNNERS: readonly Runner[] = [
 
 const MOST_NOTES = 10;
 
-export interface TestsRead {
+interface TestsRead {
   /** Null where nothing could be read, and empty where a runner said that it ran no test. */
   tests: TestResult[] | null;
   /** A sentence for each runner or report that could not be read in full. */

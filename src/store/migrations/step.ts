@@ -22,7 +22,7 @@ export interface Migrating {
  */
 export type Step = (migrating: Migrating) => Promise<void>;
 
-export interface Rewrite<Old> {
+interface Rewrite<Old> {
   table: string;
   /** The columns of its primary key. */
   key: readonly string[];

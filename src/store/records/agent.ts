@@ -8,13 +8,13 @@ import type { Verdict } from "./receipt.ts";
 export type CallWait = { on: "children"; from: number } | { on: "answer" };
 
 /** Calls run in order, so only the first one without a result has a state. */
-export type CallState =
+type CallState =
   | { id: string; state: "started" }
   | { id: string; state: "held"; decision: string }
   | { id: string; state: "waiting"; wait: CallWait };
 
 /** Where a conversation stands with the other program that holds it. */
-export interface Outside {
+interface Outside {
   /** As `--agent` names it. */
   name: string;
   /** The program's own id for the conversation. */
@@ -105,7 +105,7 @@ export function conversationId(agent: Agent, number = agent.conversations): stri
 
 /** `steered` was told to wrap up at the step limit, and did. `aborted` did not, or was stuck. */
 export type Outcome = "completed" | "steered" | "aborted" | "stopped" | "error";
-export type AttemptStatus = "queued" | "running" | Outcome;
+type AttemptStatus = "queued" | "running" | Outcome;
 
 /** What a live attempt is doing now. */
 export type Activity =

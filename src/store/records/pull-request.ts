@@ -34,7 +34,7 @@ export interface PullRequestRecord {
   unanswered?: Unanswered;
 }
 
-export interface Unanswered extends Pick<Round, "asked"> {
+interface Unanswered extends Pick<Round, "asked"> {
   /** The head that it was about. */
   from: Commit;
   /** The number of the worker's attempt before it. */

@@ -130,7 +130,7 @@ export interface Update {
   passed?: { tree: string; attempt: number; holds: string | null };
 }
 
-export interface LeaseRecord {
+interface LeaseRecord {
   /** Rises each time that it is taken. A write under a lower number is refused. */
   number: number;
   holder: string | null;

@@ -25,7 +25,7 @@ import { branchAtRest, type Site } from "./site.ts";
 import { carryOut, type Folders, planSwap, removeEmpty, type Swap, undo } from "./swap.ts";
 import { requireClearWay } from "./uncommitted.ts";
 
-export interface Move {
+interface Move {
   onto: string;
   head: Commit;
   commit: Commit;

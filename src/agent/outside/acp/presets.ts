@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { AuthenticateRequest } from "@agentclientprotocol/sdk/unstable";
 import type { Environment } from "../../../environment.ts";
 import { MusterError } from "../../../errors.ts";
-import { jsonOf } from "../../../json.ts";
+import { isRecord, jsonOf } from "../../../json.ts";
 import { isPreset, PRESET_NAMES, type PresetName } from "../../../settings/agent-names.ts";
 import { findProgram } from "../../../shell/find-program.ts";
 import type { Argv } from "../../../shell/shell.ts";
@@ -44,7 +44,7 @@ export function ownPathsOf({ folders, files }: Preset, env: Environment): string
 /** The settings that the user gives an agent in a variable. */
 function settingsIn(env: Environment, name: string): Record<string, unknown> {
   const value = jsonOf(env[name]?.trim() || "{}");
-  if (typeof value === "object" && value !== null && !Array.isArray(value)) return { ...value };
+  if (isRecord(value)) return { ...value };
   throw new MusterError("input", `${name} is not a JSON object. Mend it or unset it, and resume.`);
 }
 

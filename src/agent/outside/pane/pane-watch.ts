@@ -167,9 +167,9 @@ const LONG_STILL_MS = 60_000;
  * - `asking`: it has announced a prompt, which the screen has not shown yet.
  * - `lingering`: it has replied, and has jobs in the background that may wake it.
  */
-export type Phase = "starting" | "working" | "asking" | "lingering" | "ended";
+type Phase = "starting" | "working" | "asking" | "lingering" | "ended";
 
-export interface Look {
+interface Look {
   state: PaneState;
   isBlank: boolean;
   /** How long the screen has not changed. */

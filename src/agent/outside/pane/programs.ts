@@ -3,7 +3,7 @@ import { MusterError } from "../../../errors.ts";
 import { HOOK_AGENTS, HOOK_EVENTS, type HookAgent } from "../../../panes/hook-events.ts";
 import type { Argv } from "../../../shell/shell.ts";
 
-export interface Start {
+interface Start {
   prompt: string;
   /** The program's own id for the conversation to go on with. */
   conversation: string | undefined;

@@ -11,7 +11,7 @@ import { tmuxBackend } from "../../../panes/tmux.ts";
 import { quoted } from "../../../shell/quote.ts";
 import type { Launch } from "../../../shell/shell.ts";
 
-export interface Screen {
+interface Screen {
   /** What the tmux backend makes of it. */
   state: PaneState;
   text: string;
