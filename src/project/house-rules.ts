@@ -1,13 +1,14 @@
 // Finds and reads the files of rules that people keep for their agents.
 
 import { lstatSync, readdirSync, realpathSync, statSync } from "node:fs";
-import { dirname, join, relative, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import * as z from "zod";
 import type { Environment } from "../environment.ts";
 import { codeOf, MusterError, messageOf } from "../errors.ts";
 import { claudeFolderOf, codexFolderOf, expandTilde, userSettingsFile } from "../settings/home.ts";
 import { readUserFile, wordSize } from "../settings/user-file.ts";
 import { firstLine } from "../text.ts";
+import { pathIn } from "./path-in.ts";
 import { parseRuleFile, type RuleFile } from "./rule-file.ts";
 import type { RuleText, Scope } from "./rule-scopes.ts";
 
@@ -231,8 +232,7 @@ class RuleReader {
   }
 
   #inside(path: string): string | undefined {
-    const inside = relative(this.#sources.checkout, path);
-    return `${inside}/`.startsWith("../") ? undefined : inside;
+    return pathIn(this.#sources.checkout, path);
   }
 
   async #parse(file: Named): Promise<Parsed> {

@@ -14,7 +14,7 @@ import { hasResult, restoreResult, saveResult, setupKey } from "./setup-cache.ts
 import { listTouched } from "./staging.ts";
 import { readFields } from "./trees.ts";
 
-export interface SetupPlan {
+interface SetupPlan {
   tree: Treeish;
   command: string | undefined;
   isRepair: boolean;
@@ -22,7 +22,7 @@ export interface SetupPlan {
   files: string[];
 }
 
-export interface SetupJob {
+interface SetupJob {
   plan: SetupPlan;
   copy: CopyPaths;
   run(command: string): Promise<CommandResult>;
@@ -90,7 +90,7 @@ function movableFolders({ untracked, touched }: Survey, copied: readonly string[
 }
 
 /** How a copy's folder differs from its index. */
-export interface Survey {
+interface Survey {
   /** Ignored ones included. A large folder, or a tool's own, is one entry, ending in a slash. */
   untracked: string[];
   /** Tracked files that may have changed. */

@@ -7,7 +7,7 @@ import type { Doing, UnderWayReporter } from "./under-way.ts";
 
 const MAKING: Doing = { kind: "copy", command: null };
 
-export interface WorkingCopyParts {
+interface WorkingCopyParts {
   files: Copy;
   settings: Pick<Settings, "setup" | "copy" | "check_timeout">;
   /** Ends the commands of Muster's own that are under way. */

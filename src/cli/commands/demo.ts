@@ -45,7 +45,9 @@ async function play(invocation: Invocation, home: string): Promise<number> {
     (muster) => muster.start({ ask: ASK, settings: { check: [CHECK] } }),
     { render: renderResult, takesMessages: false },
   );
-  const commands = ["log", "diff", "land"].map((name) => `MUSTER_HOME=${home} muster ${name}`);
+  const commands = ["log", "diff", "land"].map(
+    (name) => `MUSTER_HOME=${pathWord(home)} muster ${name}`,
+  );
   screen.lines([
     "",
     "The sample repository is in a temporary folder, with a store of its own:",

@@ -1,7 +1,7 @@
 // Finds the files of skills and commands, in the checkout and among the user's own.
 
 import { existsSync, lstatSync, readdirSync, realpathSync, statSync } from "node:fs";
-import { basename, dirname, join, relative, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import type { Environment } from "../../environment.ts";
 import { codeOf, messageOf } from "../../errors.ts";
 import {
@@ -11,6 +11,7 @@ import {
   userSettingsFile,
 } from "../../settings/home.ts";
 import { isPromptFile } from "../front-matter.ts";
+import { pathIn } from "../path-in.ts";
 import type { Broken, Convention, SkillFile } from "./skill.ts";
 
 const MAX_ENTRIES = 2000;
@@ -42,12 +43,6 @@ export async function findSkillFiles(sources: SkillSources): Promise<(SkillFile 
 
 export function userSkillFolders(env: Environment): string[] {
   return userPlaces(env).map(({ path }) => join(path, "skills"));
-}
-
-/** Undefined for a path that is not in `folder`. */
-export function pathIn(folder: string, path: string): string | undefined {
-  const inside = relative(folder, path);
-  return `${inside}/`.startsWith("../") ? undefined : inside;
 }
 
 function checkoutPlaces(checkout: string): Place[] {
