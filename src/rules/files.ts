@@ -152,11 +152,19 @@ export function takeInBase(
 ): void {
   const top = writable(topLineOf(run, task));
   if (filesOf(task).line === top.base) change(task, { line: base, shared: base });
-  change(task, { base, snapshot, replaced: tip === top.base ? undefined : tip });
+  change(task, { base, snapshot });
+  if (tip !== top.base) replace(task, tip, tip);
   outdateWorkspace(task);
   run.earlierBases = [...new Set([...(run.earlierBases ?? []), top.base])];
   top.base = base;
   top.line = base;
+}
+
+/** `tip` is known to hold `held`. Any other commit that was replaced stays in the history beside it. */
+function replace(task: Task, tip: Commit, held: Commit | null): void {
+  const { replaced, replacedEarlier = [] } = filesOf(task);
+  const others = [...replacedEarlier, ...(replaced ? [replaced] : [])].filter((it) => it !== held);
+  change(task, { replaced: tip, replacedEarlier: others.length > 0 ? others : undefined });
 }
 
 /** So that a try which goes on before the choice is judged from the base, as its rivals are. */
@@ -177,9 +185,11 @@ export function takeInBranch(
   task: Task,
   { snapshot, tip }: Record<"snapshot" | "tip", Commit>,
 ): void {
-  change(task, { snapshot, replaced: tip });
+  const branch = writable(task.id === standingTaskId(run) ? run : lineOfTry(run, task.id));
+  change(task, { snapshot });
+  replace(task, tip, branch.published);
   outdateWorkspace(task);
-  writable(task.id === standingTaskId(run) ? run : lineOfTry(run, task.id)).published = tip;
+  branch.published = tip;
 }
 
 /** What someone else has pushed to the run's branch on a forge. */

@@ -47,9 +47,10 @@ async function land(lease: Lease, work: Treeish, onto: Commit, evidence: Evidenc
     { ...evidence, findings },
     { tree, waived: isWhole ? instructions.waived : [], sandboxed: !task.unsandboxed },
   );
-  const { base, line, replaced } = filesOf(lease.task);
+  const { base, line, replaced, replacedEarlier = [] } = filesOf(lease.task);
   const message = commitMessage(lease.run, lease.instructions, lease.task, receipt);
-  const parents = [onto, ...(line === base ? [] : [line]), ...(replaced ? [replaced] : [])];
+  const merged = [...(line === base ? [] : [line]), ...(replaced ? [replaced] : [])];
+  const parents = [...new Set([onto, ...merged, ...replacedEarlier])];
   const known = commitToKeep(task, onto);
   const isUnchanged = known !== undefined && tree === (await repository.treeOf(known));
   const commit = isUnchanged ? known : await repository.commit(tree, parents, message);

@@ -213,6 +213,12 @@ async function expectToReadTheSame(world) {
     return { list, run, log };
   };
   const before = await read(release);
+  // The release said that a task was at work, although its supervisor was dead.
+  const corrected = (task) =>
+    ["queued", "running", "checking"].includes(task.status)
+      ? { ...task, status: "queued", activity: "waiting for the run to be resumed" }
+      : task;
+  before.run.tasks = before.run.tasks.map(corrected);
   expect(await read()).toMatchObject(before);
 }
 

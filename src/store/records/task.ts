@@ -104,6 +104,8 @@ export interface Files {
   readonly setupIsDue?: boolean;
   /** The landed work that an update took off the line above. The next landing is a merge with it. */
   readonly replaced?: Commit;
+  /** Other such commits, which `replaced` does not hold, as when a colleague pushed meanwhile. */
+  readonly replacedEarlier?: readonly Commit[];
   /** Files that were given conflict markers. */
   readonly conflicts: readonly string[];
   readonly port: number;
