@@ -14,7 +14,7 @@ async function follow(settings, onLook) {
   await world.start({ pr: true, poll: "1s", review: false, ...settings }, []);
   const result = await world.finish();
   const all = (kind) => result.events.filter((event) => event.kind === kind);
-  return { ...result, forge: world.forge, all };
+  return { ...result, forge: world.forge, git: world.git, all };
 }
 
 test("waiting adds no line to the log for each poll, and no time towards --timeout", async () => {
@@ -46,6 +46,21 @@ test("a merge that is refused as behind is brought up to date, with no round and
   });
   expect([forge.merges.length, forge.comments.length, all("reply").length]).toEqual([1, 0, 2]);
   expect(files.theirs).toBeDefined();
+});
+
+test("work that a colleague's push overtook during an update stays in the history", async () => {
+  let overtaken: string;
+  const { forge, git, all } = await follow({ merge: true }, (look, world) => {
+    world.forge.mustBeUpToDate = true;
+    if (look === 1) world.updates.move([]);
+    world.forge.beforePush = (commit) => {
+      if (overtaken !== undefined) return;
+      overtaken = commit;
+      world.forge.pushAsColleague();
+    };
+  });
+  expect(all("notice").filter(({ text }) => text.startsWith("Merged main"))).toHaveLength(2);
+  expect(git.contains(forge.merges[0], overtaken)).toBe(true);
 });
 
 test("retry gives one more round each time, after the last that was allowed", async () => {

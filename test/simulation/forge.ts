@@ -25,8 +25,9 @@ export class Forge {
   isIssueOpen = true;
   /** The tip of the run's branch. */
   tip;
-  /** Set these: what people do before a look, what CI says of a commit, and what goes wrong. */
+  /** Set these: what people do before a look or a push, what CI says of a commit, and what goes wrong. */
   beforeLook = () => {};
+  beforePush = (_commit) => {};
   isRed = (_commit) => false;
   trouble = () => undefined;
   lags = () => false;
@@ -126,6 +127,7 @@ export class Forge {
 
   #push({ commit, drafts }) {
     const { git } = this.#world;
+    this.beforePush(commit);
     if (this.tip && !drafts.includes(this.tip) && !git.contains(commit, this.tip))
       return new MusterError("refused", "git push failed: not a fast-forward");
     this.tip = commit;
