@@ -16,6 +16,7 @@ const PARTS = [
   "src/index.ts",
   "src/cli/program.ts",
   "src/cli/commands/hook.ts",
+  "src/cli/complete.ts",
   "src/store/open.ts",
 ];
 const LARGE = new RegExp(

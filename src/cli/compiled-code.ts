@@ -12,8 +12,7 @@ const SAVE_AFTER_MS = 5000;
 const LEAST_FREE_BYTES = 64 * 1024 * 1024;
 
 /**
- * Like `require`, but keeps what V8 has compiled by the time that a command is under way. With it
- * `muster status` takes 105 ms, and without it 199 ms (`npm run bench -- status`, on Node 20).
+ * Like `require`, but keeps what V8 has compiled by the time that a command is under way.
  * Node's own cache needs version 22, and keeps only a file's top level.
  * `file` must be ASCII, and named for its content, since V8 compares only the length.
  */

@@ -137,7 +137,7 @@ test("a second run's setup, with 30,000 files in node_modules", async () => {
     const installMs = full.time("npm ci --offline --no-audit --no-fund");
     full.time("sync");
     const [withSetup, without] = [await full.run(...flags), await bare.run(...flags)];
-    expect(full.model.of("root").at(-1).news).not.toMatch(/exit code/i);
+    expect(full.model.of("root").at(-1).news).toContain("Exit code 0");
     return {
       "npm ci from a warm cache": installMs,
       "what the setup adds to a run's first result": withSetup.toResult - without.toResult,
