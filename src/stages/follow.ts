@@ -116,6 +116,7 @@ async function keepPush(
   found: PullRequest | undefined,
 ): Promise<void> {
   const { run } = lease;
+  await requireNoOtherTry(lease, tip);
   await (await lease.repository()).publish(`${refsOf(run)}/pushed/${tip}`, tip);
   await setOwnStatus(lease, forge, tip);
   const { head = run.base } = run.pullRequest ?? {};
@@ -131,6 +132,22 @@ async function keepPush(
   const pushed = { tip, shared: shared ?? run.base, base };
   const lacksBase = !(await contains(lease, tip, base));
   await lease.write((tx, root) => takeInPush(tx, root, pushed, lacksBase));
+}
+
+/** To keep such a push would bring back the work that a person has turned down. */
+async function requireNoOtherTry(lease: Lease, tip: Commit): Promise<void> {
+  const { effects, run } = lease;
+  for (const [id, { base, published }] of Object.entries(run.tries ?? {})) {
+    if (id === run.choice?.task || published === null) continue;
+    const shared = await effects.checkout.mergeBaseOf(run, [tip, published]);
+    if (shared === undefined) continue;
+    if ((await contains(lease, base, shared)) || (await contains(lease, run.line, shared)))
+      continue;
+    refuse(
+      `Someone has pushed to its branch on top of the work of ${id}, which is no longer the chosen ` +
+        "try. Take that try again, or remove their commits from the branch.",
+    );
+  }
 }
 
 async function contains({ effects, run }: Lease, commit: Commit, other: Commit): Promise<boolean> {

@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
 import { resumeRun } from "../../src/rules/resume.ts";
+import { reopen } from "../../src/rules/stages.ts";
+import { takeTry } from "../../src/rules/tries.ts";
 import { bash, modelOf } from "./model.ts";
 import { World } from "./world.ts";
 
@@ -61,6 +63,22 @@ test("work that a colleague's push overtook during an update stays in the histor
   });
   expect(all("notice").filter(({ text }) => text.startsWith("Merged main"))).toHaveLength(2);
   expect(git.contains(forge.merges[0], overtaken)).toBe(true);
+});
+
+test("a push on top of a try that was turned down is not mixed into the one that was taken", async () => {
+  const { all, forge, files } = await follow({ merge: true, tries: 2 }, (look, world) => {
+    if (look !== 1) return;
+    world.forge.pushAsColleague();
+    void world.act(async (tx) => {
+      await reopen(tx, await tx.task("root"));
+      await takeTry(tx, await tx.task("try-2"));
+    });
+    world.time.after(5000, () => world.act((tx) => resumeRun(tx, { until: "merged" })));
+  });
+  expect(all("decision-opened").map(({ text }) => text)).toEqual([
+    expect.stringContaining("on top of the work of try-1"),
+  ]);
+  expect([forge.merges, files.root.match(/w\d+/g).length]).toEqual([[], 1]);
 });
 
 test("retry gives one more round each time, after the last that was allowed", async () => {

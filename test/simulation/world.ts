@@ -147,7 +147,7 @@ export class World {
     const permission = allows ? "allow" : "deny";
     const setup = allows ? "retry" : "replace install again";
     const answers = { permission, check: permission, setup, auth: "retry", question: "Either." };
-    answers["pull-request"] = allows ? "retry" : "leave";
+    answers["pull-request"] = allows && !/no longer the chosen/.test(text) ? "retry" : "leave";
     return this.act((tx) => answerDecision(tx, id, answers[kind]));
   }
 
