@@ -31,11 +31,15 @@ const ASIDE =
   /(^|\/)([._][^/]*|node_modules|vendor(ed)?|third[_-]?party|tests?|specs?|(test-?)?fixtures?|testdata|examples?|samples?|demos?|templates?|docs?|bench(es|marks?)?|fuzz)\//i;
 
 /** The folders below the top that hold a manifest. */
-export function foldersWith({ files }: Project, manifest: RegExp): string[] {
-  const isManifest = (path: string): boolean =>
-    manifest.test(path.slice(path.lastIndexOf("/") + 1));
-  const found = files.filter((path) => isManifest(path) && path.includes("/") && !ASIDE.test(path));
+export function foldersWith(project: Pick<Project, "files">, manifest: RegExp): string[] {
+  const found = manifestsIn(project, manifest).filter(
+    (path) => path.includes("/") && !ASIDE.test(path),
+  );
   return [...new Set(found.map((path) => path.slice(0, path.lastIndexOf("/"))))];
+}
+
+export function manifestsIn({ files }: Pick<Project, "files">, name: RegExp): string[] {
+  return files.filter((path) => name.test(path.slice(path.lastIndexOf("/") + 1)));
 }
 
 /** `text` as one word of a command, quoted only if it must be, since a person reads the command. */

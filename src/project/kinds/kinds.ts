@@ -4,7 +4,14 @@ import type { Project } from "../project.ts";
 import { cargo } from "./cargo.ts";
 import { go } from "./go.ts";
 import { gradle } from "./gradle.ts";
-import { type Commands, foldersWith, type Kind, MOST_SUBFOLDERS, pathWord } from "./kind.ts";
+import {
+  type Commands,
+  foldersWith,
+  type Kind,
+  MOST_SUBFOLDERS,
+  manifestsIn,
+  pathWord,
+} from "./kind.ts";
 import { make } from "./make.ts";
 import { maven } from "./maven.ts";
 import { node } from "./node.ts";
@@ -76,8 +83,13 @@ async function partsAmong(project: Project, kinds: readonly Kind[]): Promise<Par
 
 /** A level at a time, since a project with tests answers for what lies inside it. */
 async function partsBelow(project: Project, kinds: readonly Kind[], top: Part[]): Promise<Part[]> {
+  // One pass over a large tree, and then one for each kind over what little is left.
+  const files = manifestsIn(
+    project,
+    new RegExp(kinds.map((it) => it.manifest.source).join("|"), "i"),
+  );
   const places = kinds.flatMap((kind) =>
-    foldersWith(project, kind.manifest).map((folder) => ({ kind, folder })),
+    foldersWith({ files }, kind.manifest).map((folder) => ({ kind, folder })),
   );
   const found: Part[] = [];
   for (let level = 1; level <= MOST_LEVELS; level++) {

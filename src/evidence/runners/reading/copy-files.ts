@@ -62,13 +62,14 @@ export class CopyFiles {
   async below(folder: string): Promise<string[]> {
     if (!this.stat(folder)?.isDirectory()) return [];
     const listing = readdir(join(this.#path, folder), { withFileTypes: true });
-    const found: string[][] = [];
+    const prefix = folder === "." ? "" : join(folder, "/");
+    const files: string[] = [];
+    const inner: Promise<string[]>[] = [];
     for (const entry of await listing.catch(() => [])) {
-      const path = join(folder, entry.name);
-      if (!entry.isDirectory()) found.push([path]);
-      else if (!NOT_SEARCHED.has(entry.name)) found.push(await this.below(path));
+      if (!entry.isDirectory()) files.push(prefix + entry.name);
+      else if (!NOT_SEARCHED.has(entry.name)) inner.push(this.below(prefix + entry.name));
     }
-    return found.flat();
+    return [files, ...(await Promise.all(inner))].flat();
   }
 
   /** An absolute path of a command's, relative to the repository. Null if it lies outside. */
