@@ -35,6 +35,8 @@ function runOf(run) {
     ...{ branch: null, endedAt: null, elapsedMs: 3_600_000, checks: [], decisions: [] },
     ...{ earlierBranch: null, pr: null, pullRequest: null, waitingFor: null, landedOn: null },
     ...{ tries: [], attachments: [], origins: { checks: [], leftOut: [] } },
+    ...{ goal: null, unread: [], unfinished: 0 },
+    time: { model: 3e6, commands: 4e5, checks: 2e5 },
     progress: { done: 400, total: 1000 },
     limits: { budget: 50, maxTokens: null, timeoutMs: null },
     tasks: Array.from({ length: 1000 }, (_, index) => taskOf(run, index)),
@@ -139,6 +141,7 @@ const browser = await launchChromium();
 const results = {};
 for (const [view, shown] of Object.entries(VIEWS)) {
   const page = await browser.newPage({ viewport: { width: 1280, height: 860 } });
+  page.on("pageerror", (error) => console.error(error));
   const began = performance.now();
   await page.goto(`http://127.0.0.1:${server.address().port}/#/runs/${view}`);
   await page.locator(shown).first().waitFor();
