@@ -150,7 +150,10 @@ export async function close(tx: Transaction, task: Task, ending: Ending): Promis
     // A step that began before the stop is dropped, and taken again in a hurry.
     if (ending.status === "stopped" && !isBeingStopped(task)) task.epoch += 1;
     const isStopped = stage.isStopped || ending.status === "stopped";
-    return updateStage(task, { kind: stage.kind, ending: stage.ending, isStopped });
+    updateStage(task, { kind: stage.kind, ending: stage.ending, isStopped });
+    // One of them may have been set going again while this task was ending.
+    if (ending.status === "stopped") await stopChildren(tx, task);
+    return;
   }
   const outcome = ending.status === "stopped" ? "stopped" : "error";
   await endAttempt(tx, task, task.worker, { outcome, text: ending.text });
