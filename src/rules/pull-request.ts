@@ -157,7 +157,8 @@ export async function takeInPush(
     tx,
     `Someone has pushed ${pushed.tip.slice(0, 7)} to the pull request. It is checked now.`,
   );
-  if (tx.run.pullRequest !== undefined) tx.run.pullRequest.head = pushed.tip;
+  const { pullRequest } = tx.run;
+  if (pullRequest) Object.assign(pullRequest, { head: pushed.tip, hasOthersCommits: true });
   const task = await checkAgain(tx, root);
   takeInPushed(tx.run, task, pushed);
   const { name = "The base" } = task.update ?? {};

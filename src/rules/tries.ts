@@ -1,7 +1,7 @@
 // Which try a run stands for. Tries work, and are checked, by the same rules as `root`.
 
 import { refuse } from "../errors.ts";
-import { type Choice, lineOfTry, type Run } from "../store/records/run.ts";
+import { branchOfTry, type Choice, lineOfTry, type Run } from "../store/records/run.ts";
 import {
   ENDING_STAGES,
   type Ending,
@@ -93,6 +93,11 @@ export function requireTakeable(run: Run, task: Task): void {
     refuse(`${name} is not done, and only checked work lands. See \`muster status ${run.id}\`.`);
   if (lineOfTry(run, task.id).published === null && task.id !== run.choice?.task)
     refuse(`${name} changed nothing, so there is nothing to land.`);
+  if (run.pullRequest?.hasOthersCommits && task.id !== run.choice?.task)
+    refuse(
+      `Someone has pushed to the run's pull request, and taking ${task.id} would overwrite their ` +
+        `commits. Its work is on the branch ${branchOfTry(run, task.id)}.`,
+    );
 }
 
 function deliverTry(

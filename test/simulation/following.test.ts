@@ -81,6 +81,19 @@ test("a push on top of a try that was turned down is not mixed into the one that
   expect([forge.merges, files.root.match(/w\d+/g).length]).toEqual([[], 1]);
 });
 
+test("no other try is taken once a colleague's push is part of the work", async () => {
+  let refusal = "";
+  const { forge } = await follow({ merge: true, tries: 2 }, (look, world) => {
+    if (look === 1) world.forge.pushAsColleague();
+    if (look !== 3) return;
+    void world.act(async (tx) => {
+      await takeTry(tx, await tx.task("try-2")).catch(({ message }) => (refusal = message));
+    });
+  });
+  expect(refusal).toContain("would overwrite their commits");
+  expect(forge.merges).toHaveLength(1);
+});
+
 test("retry gives one more round each time, after the last that was allowed", async () => {
   const { all, forge } = await follow({ merge: true, max_rounds: 1 }, (_, { forge }) => {
     forge.isRed = () => forge.comments.length < 3;

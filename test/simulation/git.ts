@@ -148,7 +148,12 @@ export class Git {
           ...Object.fromEntries(paths.map((path) => [path, this.filesOf(source)[path]])),
         }),
       tipOf: async (ref) => this.refs.get(ref),
-      publish: (ref, commit) => effect("publish", () => void this.refs.set(ref, commit)),
+      publish: (ref, commit, replacing) =>
+        effect("publish", () => {
+          const tip = ref.startsWith("refs/heads/") ? this.refs.get(ref) : undefined;
+          const isPast = tip !== undefined && tip !== replacing && this.contains(tip, commit);
+          if (!isPast) this.refs.set(ref, commit);
+        }),
     };
   }
 }

@@ -26,6 +26,8 @@ export interface PullRequestRecord {
   head?: Commit;
   /** Set once the run has followed it. Only checked work is then pushed unasked. */
   isFollowed?: boolean;
+  /** Someone else's commits are on its branch, and have been taken into the work. */
+  hasOthersCommits?: boolean;
   /** Set once the repository is known to have CI. */
   hasCi?: boolean;
   /** Set once the person has been told that it is green. */
