@@ -144,7 +144,8 @@ export async function close(tx: Transaction, task: Task, ending: Ending): Promis
   if (stage.kind === "ended") return;
   if (stage.kind === "follow") {
     task.epoch += 1;
-    return moveTo(tx, task, { kind: "close", ending: { ...ending, wasFollowing: true } });
+    await moveTo(tx, task, { kind: "close", ending: { ...ending, wasFollowing: true } });
+    return stopChildren(tx, task);
   }
   if (stage.kind === "deliver" || stage.kind === "close") {
     // A step that began before the stop is dropped, and taken again in a hurry.

@@ -24,3 +24,22 @@ test("a second stop also reaches a try that was resumed while the first was unde
   const endings = events.filter(({ kind }) => kind === "task-ended");
   expect(endings.map(({ status }) => status)).toEqual(Array(4).fill("stopped"));
 });
+
+test("a task that could never start ends with a run whose pull request is closed", async () => {
+  const world = new World(1);
+  world.model = modelOf(world, ({ task, news, next }) => {
+    if (task === "first") return [["give_up", { reason: "It cannot be done." }]];
+    return /^# Task/.test(news) ? [bash(`add root w${next()}`)] : "Done.";
+  });
+  world.forge.beforeLook = () => Object.assign(world.forge.open, { state: "closed" });
+  const spec = (id, after) => ({ id, title: id, description: "Do it.", after });
+  const settings = { pr: true, merge: true, poll: "1s", review: false };
+  await world.start(settings, [spec("first", []), spec("second", ["first"])]);
+  const { events } = await world.finish();
+  const endings = events.filter(({ kind }) => kind === "task-ended");
+  expect(endings.map(({ task, status }) => `${task} ${status}`)).toEqual([
+    "first failed",
+    "second stopped",
+    "root stopped",
+  ]);
+});
