@@ -85,6 +85,8 @@ for (const [name, [program, load]] of Object.entries(SHELLS)) {
         await shows(`muster ${completed}`);
       }
       tmux("send-keys", "C-u", "muster log ", "Tab", "Tab");
+      // Where the run's id begins as `root` does, bash spends its first Tab on that letter.
+      if (name === "bash") tmux("send-keys", "Tab");
       await shows(name === "bash" ? "root" : "Fix $(touch ran) `touch ran`: it's");
       expect(existsSync(join(top, "ran"))).toBe(false);
     },
