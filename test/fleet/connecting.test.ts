@@ -1,8 +1,9 @@
 // The ways to a PostgreSQL: over TLS, and through PgBouncer. All are real, and on loopback.
+
 import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { chmodSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { connect, createServer } from "node:net";
+import { connect } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { sql } from "kysely";
@@ -10,18 +11,11 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { openPostgres } from "../../src/store/postgres.ts";
 import { makeStore, note, RUN } from "../store/setup.ts";
 import { writeFiles } from "../support/checkout.ts";
+import { freePort } from "../support/free-port.ts";
 import { makeMuster, until } from "../support/muster.ts";
 import { needs } from "../support/needs.ts";
 import { SERVER_USER, startPostgres } from "../support/postgres.ts";
 import { tempFolder } from "../support/temp.ts";
-
-async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
-}
 
 const IS_ENCRYPTED = "select ssl from pg_stat_ssl where pid = pg_backend_pid()";
 

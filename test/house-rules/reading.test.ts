@@ -1,23 +1,15 @@
-import { mkdirSync, symlinkSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readHouseRules } from "../../src/project/house-rules.ts";
 import { parseRuleFile } from "../../src/project/rule-file.ts";
 import { isForAllPaths, rulesFor } from "../../src/project/rule-scopes.ts";
-import { writeFiles } from "../support/checkout.ts";
-import { tempFolder } from "../support/temp.ts";
+import { projectFolder } from "../support/project-folder.ts";
 
 const link = (to) => ({ to });
 
 /** The home folder is `../home`. */
 async function read(committed, others = {}) {
-  const checkout = join(tempFolder(), "project");
-  mkdirSync(checkout);
-  for (const [name, content] of Object.entries({ ...committed, ...others })) {
-    mkdirSync(dirname(join(checkout, name)), { recursive: true });
-    if (content.to) symlinkSync(content.to, join(checkout, name));
-    else writeFiles(checkout, { [name]: content });
-  }
+  const checkout = projectFolder({ ...committed, ...others });
   const { rules, notices } = await readHouseRules({
     checkout,
     env: { HOME: join(checkout, "../home") },

@@ -1,9 +1,10 @@
 // llama.cpp's server on loopback, for one test.
+
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { type AddressInfo, createServer } from "node:net";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
+import { freePort } from "../support/free-port.ts";
 import { until } from "../support/muster.ts";
 
 export interface Llama {
@@ -35,14 +36,6 @@ function flagsOf({ weights, threads }: Llama, { window = 4096, endless, port }: 
       ? ["--ignore-eos", "--chat-template-kwargs", '{"examples": false}']
       : ["--predict", REPLY_TOKENS],
   ].flatMap((flags) => flags.map(String));
-}
-
-async function freePort() {
-  const server = createServer();
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), "close");
-  return port;
 }
 
 export async function startLlama(llama: Llama, options: Options = {}) {

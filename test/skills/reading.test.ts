@@ -1,24 +1,16 @@
-import { mkdirSync, symlinkSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { wordSkills } from "../../src/agent/prompts/skills.ts";
 import { expand, skillCalled, slashCallIn } from "../../src/project/skills/expand.ts";
 import { readSkills } from "../../src/project/skills/read.ts";
-import { writeFiles } from "../support/checkout.ts";
-import { tempFolder } from "../support/temp.ts";
+import { projectFolder } from "../support/project-folder.ts";
 
 const link = (to) => ({ to });
 const withFields = (fields, body = "Body.") => `---\n${fields}\n---\n${body}`;
 
 /** The home folder is `../home`. */
 async function read(committed, others = {}) {
-  const checkout = join(tempFolder(), "project");
-  mkdirSync(checkout);
-  for (const [name, content] of Object.entries({ ...committed, ...others })) {
-    mkdirSync(dirname(join(checkout, name)), { recursive: true });
-    if (content.to) symlinkSync(content.to, join(checkout, name));
-    else writeFiles(checkout, { [name]: content });
-  }
+  const checkout = projectFolder({ ...committed, ...others });
   const env = { HOME: join(checkout, "../home") };
   const all = await readSkills({ checkout, env, isCommitted: async (path) => path in committed });
   const ask = (text) => {

@@ -1,11 +1,11 @@
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { tmpdir, userInfo } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, vi } from "vitest";
+import { freePort } from "./free-port.ts";
 
 const USERS = ["owner", "colleague", "stranger"];
 const PASSWORD = "only-for-tests-1A";
@@ -149,14 +149,6 @@ export async function startGitea({ ssh = false, subpath = "" } = {}) {
   }
 
   return { address, sshPort, tokens, request, newToken, newRepository, logIn, host, stop };
-}
-
-async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
 }
 
 function settingsOf({ folder, address, port, sshPort }) {
