@@ -33,6 +33,8 @@ async function withFrozenSupervisor(scriptsWith) {
 test("a supervisor frozen in a rebuild cannot undo its successor's work", () =>
   withFrozenSupervisor(({ arm, thaw }) => ({
     root: [
+      // The first request is made while the workspace is still being written.
+      bash("true"),
       (request) => {
         rmSync(directoryIn(request), { recursive: true });
         arm();
