@@ -1,4 +1,10 @@
-import { type Expression, type SelectQueryBuilder, sql } from "kysely";
+import {
+  type Expression,
+  type ExpressionBuilder,
+  type SelectQueryBuilder,
+  type SqlBool,
+  sql,
+} from "kysely";
 import type { Entry, ToolSpec } from "../model/history.ts";
 import type { PaneKey } from "../panes/record.ts";
 import type { Database, WakeUp } from "./database.ts";
@@ -77,12 +83,10 @@ export class Reader {
   async unendedRuns(checkout: string): Promise<Run[]> {
     const query = this.db
       .selectFrom("runs")
-      .innerJoin("tasks", "tasks.run", "runs.id")
-      .select("runs.data")
-      .where("runs.checkout", "=", checkout)
-      .where("tasks.id", "=", ROOT)
-      .where("tasks.stage", "!=", "ended");
-    return parsed(await query.orderBy("runs.number").execute());
+      .select("data")
+      .where("checkout", "=", checkout)
+      .where(isUnended);
+    return parsed(await query.orderBy("number").execute());
   }
 
   /** As `runs`, less those that were discarded. */
@@ -103,11 +107,7 @@ export class Reader {
       .where("issues.label", "=", label)
       .where("runs.checkout", "=", checkout)
       .orderBy("runs.number");
-    const unended = all
-      .innerJoin("tasks", "tasks.run", "runs.id")
-      .where("tasks.id", "=", ROOT)
-      .where("tasks.stage", "!=", "ended");
-    return parsed(await (which === "all" ? all : unended).execute());
+    return parsed(await (which === "all" ? all : all.where(isUnended)).execute());
   }
 
   /** The addresses of those that have had a run. */
@@ -338,4 +338,14 @@ export class Reader {
   protected tasksOf(run: string): SelectQueryBuilder<Schema, "tasks", object> {
     return this.db.selectFrom("tasks").where("run", "=", run);
   }
+}
+
+function isUnended({ exists, selectFrom }: ExpressionBuilder<Schema, "runs">): Expression<SqlBool> {
+  return exists(
+    selectFrom("tasks")
+      .select("tasks.id")
+      .whereRef("tasks.run", "=", "runs.id")
+      .where("tasks.id", "=", ROOT)
+      .where("tasks.stage", "!=", "ended"),
+  );
 }
