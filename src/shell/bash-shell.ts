@@ -17,6 +17,7 @@ import {
 import { Output, OutputFile } from "./output.ts";
 import { OutputPipes } from "./output-pipes.ts";
 import { withOwnCode } from "./own-code.ts";
+import { searchFolders } from "./project-folders.ts";
 import { type SandboxSetting, usesSandbox } from "./sandbox.ts";
 import type {
   Argv,
@@ -44,8 +45,11 @@ export function createShells({ env, passEnv = [], bounds }: ShellsOptions): Shel
   return {
     open(spec) {
       const sandboxed = bounds && usesSandbox(bounds, env);
-      const sandbox = sandboxed ? new ShellSandbox(bounds, spec, { env, passEnv }) : undefined;
-      return new BashShell(spec, { env: withOwnCode(env, spec), passEnv, sandbox });
+      const foldersHolding = searchFolders(spec.directory);
+      const sandbox = sandboxed
+        ? new ShellSandbox(bounds, spec, { env, passEnv, foldersHolding })
+        : undefined;
+      return new BashShell(spec, { env: withOwnCode(env, spec, foldersHolding), passEnv, sandbox });
     },
     async endLeftovers(owner, fence = Infinity) {
       await endMarked(markedBefore(owner, fence));

@@ -5,7 +5,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { lstat, mkdir, readlink, rename, rm, symlink } from "node:fs/promises";
 import { join } from "node:path";
 import type { Environment } from "../environment.ts";
-import { foldersHolding } from "./project-folders.ts";
+import type { FoldersHolding } from "./project-folders.ts";
 
 const FOLDERS = {
   XDG_CACHE_HOME: "xdg",
@@ -49,7 +49,7 @@ const SETTINGS = [
 /** Absolute paths, as a command in the sandbox sees them. */
 export interface ToolPlaces {
   cache: string;
-  workspace: string;
+  foldersHolding: FoldersHolding;
   temp: string;
   /** The person's home folder. */
   home: string;
@@ -66,8 +66,8 @@ export function cacheVariables(cache: string): Record<string, string> {
 
 /** All that package managers are told. `env` is the person's. */
 export function toolVariables(places: ToolPlaces, env: Environment): Environment {
-  const { cache, workspace, temp, home, writable } = places;
-  const usesPnpm = foldersHolding(workspace, /^pnpm-(lock|workspace)\.yaml$/).length > 0;
+  const { cache, foldersHolding, temp, home, writable } = places;
+  const usesPnpm = foldersHolding(/^pnpm-(lock|workspace)\.yaml$/).length > 0;
   const gradleHome = env.GRADLE_USER_HOME || join(home, ".gradle");
   return {
     ...cacheVariables(cache),

@@ -6,7 +6,7 @@ import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "no
 import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
 import type { Environment } from "../environment.ts";
 import { linksIn } from "./program-links.ts";
-import { foldersHolding } from "./project-folders.ts";
+import type { FoldersHolding } from "./project-folders.ts";
 import { quoted } from "./quote.ts";
 import type { ShellSpec } from "./shell.ts";
 
@@ -66,7 +66,11 @@ _redirect()
 type Copy = ShellSpec & { checkout: string };
 
 /** `env` with the shell's own PATH, and with what it says of the checkout said of the copy instead. */
-export function withOwnCode(env: Environment, spec: ShellSpec): Environment {
+export function withOwnCode(
+  env: Environment,
+  spec: ShellSpec,
+  foldersHolding: FoldersHolding,
+): Environment {
   const { checkout, variables } = spec;
   const given = { ...env, PATH: variables.PATH ?? env.PATH };
   if (checkout === undefined) return given;
@@ -76,8 +80,11 @@ export function withOwnCode(env: Environment, spec: ShellSpec): Environment {
     value?.includes(checkout) && !INSTALLED.test(name) ? movedList(copy, name, value) : value,
   ]);
   const own = { ...Object.fromEntries(moved), PATH: ownPath(copy, given) };
-  const projects = foldersHolding(copy.directory, PYTHON_PROJECT);
-  return projects.length === 0 ? own : withSiteHook(withOwnPython(own, copy, projects), copy);
+  const projects = foldersHolding(PYTHON_PROJECT);
+  if (projects.length === 0) return own;
+  const python = withOwnPython(own, copy, projects);
+  const isPackage = foldersHolding(PACKAGING).length > 0;
+  return isPackage && !hasDefaultPath(copy, python) ? withSiteHook(python, copy) : python;
 }
 
 /** The copy's counterpart of a path in the checkout. */
@@ -126,6 +133,8 @@ function relinked(copy: Copy, folder: string, number: number): string | undefine
 
 const PYTHON_PROJECT =
   /^(pyproject\.toml|setup\.(py|cfg)|uv\.lock|([\w-]+[-_])?requirements([-_.]\w+)?(\.txt)?)$/;
+/** Only a Python package can be installed as editable. */
+const PACKAGING = /^(pyproject\.toml|setup\.(py|cfg))$/;
 
 /** Each Python project has its environment in `.venv`, and no installer is led to the person's. */
 function withOwnPython(env: Environment, { variables }: Copy, projects: string[]): Environment {
@@ -146,7 +155,6 @@ function withSiteHook(
   env: Environment,
   { checkout, directory, outputDirectory }: Copy,
 ): Environment {
-  if (!needsSiteHook(directory, env)) return env;
   const hook = join(outputDirectory, "python");
   mkdirSync(hook, { recursive: true, mode: 0o700 });
   writeFileSync(join(hook, "sitecustomize.py"), SITE_HOOK);
@@ -154,17 +162,9 @@ function withSiteHook(
   return { ...env, PYTHONPATH: [hook, env.PYTHONPATH].filter(Boolean).join(delimiter) };
 }
 
-const PACKAGING = /^(pyproject\.toml|setup\.(py|cfg))$/;
-
-/** Only a Python package can be installed as editable. It may lie a folder or two down. */
-function needsSiteHook(directory: string, { PYTHONPATH }: Environment): boolean {
+/** Setting the variable would displace a Makefile's default, which already leads to the copy. */
+function hasDefaultPath({ directory }: Copy, { PYTHONPATH }: Environment): boolean {
   const makefile = join(directory, "Makefile");
-  // Setting the variable would displace that default, which already leads to the copy.
-  if (
-    !PYTHONPATH &&
-    statSync(makefile, { throwIfNoEntry: false })?.isFile() &&
-    /PYTHONPATH *\?=/.test(readFileSync(makefile, "utf8"))
-  )
-    return false;
-  return foldersHolding(directory, PACKAGING).length > 0;
+  if (PYTHONPATH || !statSync(makefile, { throwIfNoEntry: false })?.isFile()) return false;
+  return /PYTHONPATH *\?=/.test(readFileSync(makefile, "utf8"));
 }

@@ -13,6 +13,7 @@ import { hiddenPaths, SOCKET_VARIABLES, withoutKeys } from "./hidden-paths.ts";
 import { MacTemp } from "./mac-temp.ts";
 import { markerName } from "./marked-processes.ts";
 import { installedInTemp } from "./program-links.ts";
+import type { FoldersHolding } from "./project-folders.ts";
 import { confining, ON_MACOS } from "./sandbox.ts";
 import type { Argv, ShellSpec } from "./shell.ts";
 import { type Bounds, mountOver, resolveIn, sourceOf, type View, viewOf } from "./view.ts";
@@ -40,6 +41,13 @@ export interface Logins {
   cleaned: readonly { path: string; text: string }[];
 }
 
+interface Surroundings {
+  /** Muster's own, since withheld variables too name paths to hide. */
+  env: Environment;
+  passEnv: readonly string[];
+  foldersHolding: FoldersHolding;
+}
+
 /** Reached through /run on many systems. */
 const SYSTEM_PATHS = ["/etc/resolv.conf", "/etc/hosts", "/run/current-system"];
 const TEMP_FOLDERS = ["/tmp", "/var/tmp"];
@@ -59,6 +67,7 @@ export class ShellSandbox {
   readonly #spec: ShellSpec;
   readonly #env: Environment;
   readonly #passEnv: readonly string[];
+  readonly #foldersHolding: FoldersHolding;
   readonly #home: string;
   readonly #own: string;
   readonly #cache: string;
@@ -66,16 +75,12 @@ export class ShellSandbox {
   readonly #macTemp: MacTemp | undefined;
   #prepared: Promise<void> | undefined;
 
-  /** `env` is Muster's own, since withheld variables too name paths to hide. */
-  constructor(
-    run: RunBounds,
-    spec: ShellSpec,
-    { env, passEnv }: { env: Environment; passEnv: readonly string[] },
-  ) {
+  constructor(run: RunBounds, spec: ShellSpec, { env, passEnv, foldersHolding }: Surroundings) {
     this.#run = run;
     this.#spec = spec;
     this.#env = env;
     this.#passEnv = passEnv;
+    this.#foldersHolding = foldersHolding;
     this.#home = env.HOME || homedir();
     const name = `${spec.fence?.number ?? 0}-${randomBytes(4).toString("hex")}`;
     this.#own = join(tempDirectoryOf(run, spec.owner), name);
@@ -156,7 +161,7 @@ export class ShellSandbox {
   #toolPlaces(): ToolPlaces {
     return {
       cache: this.#cache,
-      workspace: this.#spec.directory,
+      foldersHolding: this.#foldersHolding,
       temp: this.#macTemp?.path ?? "/tmp",
       home: this.#home,
       writable: this.#run.writable,

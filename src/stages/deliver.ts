@@ -57,9 +57,11 @@ async function publishBranch(lease: Lease): Promise<void> {
   const mayReplace = lease.run.choice !== undefined || lease.run.pullRequest?.isFollowed;
   const replacing = mayReplace && published ? published : undefined;
   await repository.publish(`refs/heads/${branchOf(lease.run)}`, line, replacing);
-  const size = await repository.diffSize(base, line);
   const isFirst = published === null && lease.run.remote === undefined;
-  const notices = isFirst ? await wordSkippedHooks(lease) : [];
+  const [size, notices] = await Promise.all([
+    repository.diffSize(base, line),
+    isFirst ? wordSkippedHooks(lease) : [],
+  ]);
   await lease.write((tx) => {
     logAll(tx, notices);
     followBranchTo(tx.run, line);

@@ -58,18 +58,20 @@ export class CopyFiles {
     }
   }
 
-  /** All but folders, at any depth. It follows no link, and leaves installed packages out. */
+  /** All but folders, at any depth and in no order. It follows no link, and leaves installed packages out. */
   async below(folder: string): Promise<string[]> {
-    if (!this.stat(folder)?.isDirectory()) return [];
-    const listing = readdir(join(this.#path, folder), { withFileTypes: true });
-    const prefix = folder === "." ? "" : join(folder, "/");
     const files: string[] = [];
-    const inner: Promise<string[]>[] = [];
-    for (const entry of await listing.catch(() => [])) {
-      if (!entry.isDirectory()) files.push(prefix + entry.name);
-      else if (!NOT_SEARCHED.has(entry.name)) inner.push(this.below(prefix + entry.name));
-    }
-    return [files, ...(await Promise.all(inner))].flat();
+    const search = async (prefix: string): Promise<void> => {
+      const listing = readdir(join(this.#path, prefix), { withFileTypes: true });
+      const inner: Promise<void>[] = [];
+      for (const entry of await listing.catch(() => [])) {
+        if (!entry.isDirectory()) files.push(prefix + entry.name);
+        else if (!NOT_SEARCHED.has(entry.name)) inner.push(search(`${prefix}${entry.name}/`));
+      }
+      await Promise.all(inner);
+    };
+    if (this.stat(folder)?.isDirectory()) await search(folder === "." ? "" : join(folder, "/"));
+    return files;
   }
 
   /** An absolute path of a command's, relative to the repository. Null if it lies outside. */
