@@ -5,7 +5,7 @@ import { inBackground } from "./background.ts";
 import { conversionsOf } from "./checkout-facts.ts";
 import type { FilterRules } from "./conversion.ts";
 import { filtering } from "./conversion.ts";
-import { obstacleTo, readIfPresent, replaceFile, statOf, writingTo } from "./disk.ts";
+import { lookAt, readIfPresent, replaceFile, statOf, writingTo } from "./disk.ts";
 import { driversOf } from "./drivers.ts";
 import type { Fence, FencedFolder } from "./fence.ts";
 import { fenceVariables, pathThrough } from "./fence.ts";
@@ -339,8 +339,7 @@ export class RunCopy implements Copy {
     await replaceFile(this.#excludes, rules);
     // So does the copy's own git, unless setup has taken its folder away or put a link there.
     const own = ".git/info/exclude";
-    if ((await obstacleTo(this.path, own)) || !(await statOf(join(this.path, dirname(own)))))
-      return;
+    if (lookAt(this.path, own).obstacle || !(await statOf(join(this.path, dirname(own))))) return;
     await replaceFile(join(this.path, own), rules);
   }
 }

@@ -115,11 +115,6 @@ export function lookAt(root: string, path: string): { stats?: Stats; obstacle?: 
   return { stats: statsOf(path) };
 }
 
-/** The first folder on the way from `root` to `path` that is a file or a link instead. */
-export async function obstacleTo(root: string, path: string): Promise<string | undefined> {
-  return lookAt(root, path).obstacle;
-}
-
 /** Go's module cache, among others, makes folders that their owner cannot write to. */
 export async function removeEvenIfReadOnly(directory: string): Promise<void> {
   try {

@@ -19,7 +19,7 @@ import { parsePackageJson } from "../project/kinds/node.ts";
 import { dotlessPathOf } from "../shell/dotless-path.ts";
 import { inBackground } from "./background.ts";
 import {
-  obstacleTo,
+  lookAt,
   placeFolder,
   readIfPresent,
   removeAll,
@@ -100,7 +100,7 @@ export async function restoreResult(
     const { folders, origin, mentions }: Manifest = JSON.parse(text);
     await utimes(entry, new Date(), new Date());
     for (const [number, folder] of folders.entries()) {
-      if (await obstacleTo(copy.path, folder)) return false;
+      if (lookAt(copy.path, folder).obstacle) return false;
       const target = join(copy.path, folder);
       await removeAll(target);
       await mkdir(dirname(target), { recursive: true });

@@ -5,7 +5,7 @@ import { MusterError } from "../errors.ts";
 import { someOf } from "../text.ts";
 import type { CheckoutFacts } from "./checkout-facts.ts";
 import { conversionsOf, readCheckoutFacts } from "./checkout-facts.ts";
-import { obstacleTo, removeAll, statOf } from "./disk.ts";
+import { lookAt, removeAll, statOf } from "./disk.ts";
 import { lfsDriverOf } from "./drivers.ts";
 import type { Git } from "./git.ts";
 import { configVariables, quoted } from "./git-directory.ts";
@@ -108,7 +108,7 @@ export class Submodules {
   }
 
   async #remove(path: string): Promise<void> {
-    if (await obstacleTo(this.#directory, path)) return;
+    if (lookAt(this.#directory, path).obstacle) return;
     await removeAll(join(this.#directory, path));
   }
 
@@ -137,7 +137,7 @@ export class Submodules {
 
   async #filesOf(submodule: Submodule): Promise<Tree | undefined> {
     const { git, index } = this.#open(submodule);
-    if (await obstacleTo(this.#directory, `${submodule.path}/.git`)) return undefined;
+    if (lookAt(this.#directory, `${submodule.path}/.git`).obstacle) return undefined;
     if (!(await statOf(git.directory))) return undefined;
     return withIndexCopy(git, index, async (own) => {
       await stageFiles(own, { excludes: join(this.#records, "exclude") });
