@@ -78,7 +78,8 @@ export interface Status {
 
 /** `refused` is by the repository's rules, which may be met later. */
 export type Merging =
-  | { outcome: "merged" }
+  /** `wasInBase`: the forge had nothing left to merge, and so has closed no issue. */
+  | { outcome: "merged"; wasInBase?: true }
   | { outcome: "head-moved" }
   | { outcome: "behind" }
   | { outcome: "refused"; reason: string };

@@ -283,8 +283,10 @@ async function merge(lease: Lease, forge: Forge, open: PullRequest): Promise<voi
   if ((await (await lease.repository()).treeOf(open.head)) !== lease.task.receipt?.tree)
     refuse("Its head is not the tree that passed the checks, so it is not merged.");
   const merging = await forge.merge(open.number, open.head);
-  if (merging.outcome === "merged")
+  if (merging.outcome === "merged") {
+    if (merging.wasInBase) await finishMerge(lease, forge, open);
     return lease.write((tx, root) => endWith(tx, root, { ...open, state: "merged" }));
+  }
   const base = merging.outcome === "behind" ? await movedBase(lease, forge, open) : undefined;
   if (base !== undefined) return lease.write((tx) => catchUp(tx, base));
   const reason =

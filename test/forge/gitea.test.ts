@@ -201,6 +201,38 @@ describe("a real Gitea under a subpath", () => {
     expect(await forge.merge(number, head)).toEqual({ outcome: "behind" });
   });
 
+  test.each(["merge", "squash", "rebase", "fast-forward-only"])(
+    "one whose base a %s has moved, with no record of that, is closed and counts as merged",
+    async (method) => {
+      const { forge, commit, allowOnly, repository } = await sceneOn(gitea());
+      await allowOnly(method);
+      const head = await commit("muster/one", "a.txt", "one");
+      const proposal = { branch: "muster/one", title: "One", body: "Words.", isDraft: false };
+      const { number } = await forge.openPullRequest(proposal);
+      const checkout = makeCheckout();
+      gitea().logIn(checkout);
+      checkout.git("fetch", "-q", repository.url, head);
+      const remade = (...parents) =>
+        checkout.git(
+          "commit-tree",
+          "-m",
+          "One",
+          ...parents.flatMap((id) => ["-p", id]),
+          `${head}^{tree}`,
+        );
+      const tips = { merge: remade(`${head}^`, head), squash: remade(`${head}^`) };
+      const tip = tips[method] ?? head;
+      checkout.git("push", "-q", repository.url, `${tip}:refs/heads/main`);
+
+      expect(await forge.merge(number, head)).toEqual({ outcome: "merged", wasInBase: true });
+      expect(await forge.readPullRequest(number)).toMatchObject({
+        state: "merged",
+        body: expect.stringMatching(/^Words\.\n.*its base has all of its changes/s),
+      });
+      expect(checkout.git("ls-remote", repository.url, "refs/heads/main")).toContain(tip);
+    },
+  );
+
   test("a failed job of Actions has its log", async () => {
     const { forge, commit, repository } = await sceneOn(gitea());
     const workflow = "on: push\njobs:\n  lint:\n    runs-on: here\n    steps: [{run: make}]\n";

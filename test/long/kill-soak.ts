@@ -102,7 +102,7 @@ test(`${KILLS} kills lose nothing, repeat nothing and leave nothing running`, as
   async function playOne(kind) {
     const counts = tally[kind];
     const sandbox = ["--sandbox", counts.runs++ % 2 === 0 ? "on" : "off"];
-    const world = await RUNS[kind]({ gitea });
+    const world = await RUNS[kind]({ gitea, dice });
     shareCodeWith(world);
     const onKill = (stages) => {
       for (const name of ["kills", ...(stages.length > 0 ? stages : ["between steps"])])

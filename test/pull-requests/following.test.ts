@@ -76,6 +76,22 @@ describe("on a real Gitea, a run that follows its pull request", () => {
     expect(statuses.find(({ context }) => context === "muster").status).toBe("success");
   }, 180_000);
 
+  test("ends merged, and closes its issue, where a merge that was cut off has moved the base", async () => {
+    const world = await setUp(adds("a.txt"));
+    const { muster, api, settings } = world;
+    await api("owner", "POST", "/issues", { title: "Add a file" });
+    const more = { merge: true, review: false };
+    const run = await muster.start({ issue: 1, settings: { ...settings, ...FOLLOWING, ...more } });
+    const head = await world.waitsWith("a.txt");
+    const squashed = await world.commit("owner", "main", "a.txt", "x\n");
+    await world.ci(head, "success");
+
+    const { status, pullRequest } = await muster.wait(run);
+    expect([status, pullRequest.state]).toEqual(["done", "merged"]);
+    expect((await api("owner", "GET", "/branches/main")).commit.id).toBe(squashed);
+    expect(await api("owner", "GET", "/issues?state=open")).toEqual([]);
+  }, 180_000);
+
   test("answers though a stranger forges its mark, and hears them once they may write", async () => {
     const world = await setUp([...adds("a.txt"), ...adds("b.txt"), ...adds("c.txt")]);
     const { muster, api, waitsWith } = world;

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { messageOf } from "../../errors.ts";
 import { jsonOf } from "../../json.ts";
-import { firstLine } from "../../text.ts";
+import { firstLine, paragraphs } from "../../text.ts";
 import { Git } from "../../workspace/git.ts";
 import type { Commit } from "../../workspace/repository.ts";
 import { fetchCommits } from "../branches.ts";
@@ -14,6 +14,8 @@ import type { Api } from "./api.ts";
 const DRAFT = /^(\s*(WIP:|\[WIP\]))+\s*/i;
 /** Gitea cannot list by branch, and a large repository's whole history takes minutes to list. */
 const CLOSED_LOOKED_AT = 200;
+/** In the body of one that was closed because its base has all of it. It then counts as merged. */
+const IN_BASE = "<!-- muster found it merged -->";
 
 const Side = z.object({
   /** The branch's name, which `ref` stops being once the branch is deleted. */
@@ -87,16 +89,24 @@ function marked(title: string, isDraft: boolean): string {
 export async function readPullRequest(api: Api, number: number): Promise<PullRequest> {
   const pull = await readPull(api, number);
   const isInDoubt = pull.state === "open" && !pull.mergeable && isBehind(pull);
-  return { ...pullRequestOf(pull), hasConflict: isInDoubt && (await conflicts(api.site, pull)) };
+  const hasConflict = isInDoubt && (await effectOfMerging(api.site, pull)) === "conflict";
+  return { ...pullRequestOf(pull), hasConflict };
 }
 
-async function conflicts({ runner, gitRemote }: Site, { head, base }: Pull): Promise<boolean> {
+/** What its head would do to the tip of its base. */
+async function effectOfMerging(
+  { runner, gitRemote }: Site,
+  { head, base }: Pull,
+): Promise<"conflict" | "change" | "none"> {
   const commits = [head.sha, base.sha] as Commit[];
   await fetchCommits(runner, gitRemote, commits).catch((error: unknown) => {
     throw new ForgeTrouble("away", messageOf(error));
   });
   const git = Git.at(runner.checkout, runner.env);
-  return (await git.attempt(["merge-tree", "--write-tree", ...commits])).exit !== 0;
+  const { exit, stdout } = await git.attempt(["merge-tree", "--write-tree", ...commits]);
+  if (exit !== 0) return "conflict";
+  const before = await git.text(["rev-parse", `${base.sha}^{tree}`]);
+  return stdout.toString().trim() === before ? "none" : "change";
 }
 
 function readPull(api: Api, number: number): Promise<Pull> {
@@ -107,11 +117,15 @@ function isBehind({ merge_base, base }: Pull): boolean {
   return base.sha !== "" && merge_base !== base.sha;
 }
 
+function isMerged({ merged, state, body }: Pull): boolean {
+  return merged || (state === "closed" && body.includes(IN_BASE));
+}
+
 function pullRequestOf(pull: Pull): PullRequest {
   return {
     number: pull.number,
     url: pull.html_url,
-    state: pull.merged ? "merged" : pull.state,
+    state: isMerged(pull) ? "merged" : pull.state,
     isDraft: pull.draft ?? DRAFT.test(pull.title),
     body: pull.body,
     head: pull.head.sha as Commit,
@@ -121,11 +135,13 @@ function pullRequestOf(pull: Pull): PullRequest {
 }
 
 export async function merge(api: Api, number: number, head: Commit): Promise<Merging> {
+  const before = await readPull(api, number);
+  if (before.head.sha === head && (await isInBase(api.site, before)))
+    return closeAsMerged(api, before);
   const repository = await readRepository(api);
   const style = styleOf(repository);
   // Gitea answers this case with HTTP 500.
-  if (style === "fast-forward-only" && isBehind(await readPull(api, number)))
-    return { outcome: "behind" };
+  if (style === "fast-forward-only" && isBehind(before)) return { outcome: "behind" };
   const response = await api.attempt("POST", `${api.repository}/pulls/${number}/merge`, {
     Do: style,
     head_commit_id: head,
@@ -135,7 +151,7 @@ export async function merge(api: Api, number: number, head: Commit): Promise<Mer
 
   // Gitea checks its rules before the head, and can fail after the merge, at deleting the branch.
   const pull = await readPull(api, number);
-  if (pull.merged) return { outcome: "merged" };
+  if (isMerged(pull)) return { outcome: "merged" };
   if (pull.head.sha !== head) return { outcome: "head-moved" };
   if (pull.state === "closed") return { outcome: "refused", reason: "It is closed." };
   if (![405, 409].includes(response.status)) throw await api.refusalOf(response);
@@ -143,6 +159,25 @@ export async function merge(api: Api, number: number, head: Commit): Promise<Mer
   const { message = "It does not merge cleanly." } = Object(jsonOf(await response.text()));
   if (/behind the base/i.test(message)) return { outcome: "behind" };
   return { outcome: "refused", reason: firstLine(String(message), 300) };
+}
+
+/**
+ * If a request to merge is cut off, Gitea may move the base and leave the pull request open. Asked
+ * again, it then refuses for ever, or adds a second squashed commit.
+ */
+async function isInBase(site: Site, pull: Pull): Promise<boolean> {
+  const mayBe = pull.state === "open" && (isBehind(pull) || pull.base.sha === pull.head.sha);
+  return mayBe && (await effectOfMerging(site, pull)) === "none";
+}
+
+/** Few repositories allow one to be marked as merged by hand. */
+async function closeAsMerged(api: Api, { number, body }: Pull): Promise<Merging> {
+  const note = `${IN_BASE}\n**Merged.** Muster closed this, since its base has all of its changes.`;
+  const change = { state: "closed", body: body.includes(IN_BASE) ? body : paragraphs(body, note) };
+  const response = await api.attempt("PATCH", `${api.repository}/pulls/${number}`, change);
+  // Gitea may only have been slow, and closes none that it has marked as merged.
+  if (!response.ok && !isMerged(await readPull(api, number))) throw await api.refusalOf(response);
+  return { outcome: "merged", wasInBase: true };
 }
 
 /** The default one may have been turned off since it was chosen. */

@@ -179,9 +179,13 @@ export async function makeUpdateRun() {
 }
 
 /** A pull request whose first head is red, whose second gets a comment, and whose third is green. */
-export async function makePullRequestRun({ gitea }) {
+const MERGE_STYLES = ["merge", "squash"];
+
+export async function makePullRequestRun({ gitea, dice }) {
   const world = await makeWorld(SHARED, ({ worker }) => ({ root: worker("shared.txt") }));
   const { api } = await gitea.host(world);
+  const default_merge_style = dice.pick(MERGE_STYLES);
+  await api("owner", "PATCH", "", { has_pull_requests: true, default_merge_style });
   const colleague = (path, body) => api("colleague", "POST", path, body);
   const ci = (commit, state, description = "") =>
     colleague(`/statuses/${commit}`, { context: "ci", state, description });
@@ -206,7 +210,7 @@ export async function makePullRequestRun({ gitea }) {
       await world.expectCleanEnd(report);
       expect(report.pullRequest).toMatchObject({ state: "merged", rounds: 2 });
       expect(await api("owner", "GET", "/pulls?state=all")).toMatchObject([
-        { merged: true, head: { sha: heads[2] } },
+        { state: "closed", head: { sha: heads[2] } },
       ]);
       const comments = await api("owner", "GET", "/issues/1/comments");
       expect(comments.filter(({ body }) => body.includes(OWN_MARK))).toHaveLength(2);
