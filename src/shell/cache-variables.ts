@@ -5,7 +5,6 @@ import { existsSync, readFileSync } from "node:fs";
 import { lstat, mkdir, readlink, rename, rm, symlink } from "node:fs/promises";
 import { join } from "node:path";
 import type { Environment } from "../environment.ts";
-import type { FoldersHolding } from "./project-folders.ts";
 
 const FOLDERS = {
   XDG_CACHE_HOME: "xdg",
@@ -49,13 +48,16 @@ const SETTINGS = [
 /** Absolute paths, as a command in the sandbox sees them. */
 export interface ToolPlaces {
   cache: string;
-  foldersHolding: FoldersHolding;
   temp: string;
   /** The person's home folder. */
   home: string;
   /** What the person has let commands write. */
   writable: readonly string[];
+  /** Whether the workspace has one of `PNPM_FILES`. */
+  usesPnpm: boolean;
 }
+
+export const PNPM_FILES = /^pnpm-(lock|workspace)\.yaml$/;
 
 /** The variables that each name a folder in `cache`. */
 export function cacheVariables(cache: string): Record<string, string> {
@@ -66,8 +68,7 @@ export function cacheVariables(cache: string): Record<string, string> {
 
 /** All that package managers are told. `env` is the person's. */
 export function toolVariables(places: ToolPlaces, env: Environment): Environment {
-  const { cache, foldersHolding, temp, home, writable } = places;
-  const usesPnpm = foldersHolding(/^pnpm-(lock|workspace)\.yaml$/).length > 0;
+  const { cache, temp, home, writable, usesPnpm } = places;
   const gradleHome = env.GRADLE_USER_HOME || join(home, ".gradle");
   return {
     ...cacheVariables(cache),

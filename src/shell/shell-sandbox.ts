@@ -7,7 +7,7 @@ import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:pa
 import { promisify } from "node:util";
 import type { Environment } from "../environment.ts";
 import { OWN } from "./bubblewrap.ts";
-import { linkSettings, type ToolPlaces, toolVariables } from "./cache-variables.ts";
+import { linkSettings, PNPM_FILES, type ToolPlaces, toolVariables } from "./cache-variables.ts";
 import { withDotlessCopy } from "./dotless-path.ts";
 import { hiddenPaths, SOCKET_VARIABLES, withoutKeys } from "./hidden-paths.ts";
 import { MacTemp } from "./mac-temp.ts";
@@ -67,7 +67,7 @@ export class ShellSandbox {
   readonly #spec: ShellSpec;
   readonly #env: Environment;
   readonly #passEnv: readonly string[];
-  readonly #foldersHolding: FoldersHolding;
+  readonly #usesPnpm: boolean;
   readonly #home: string;
   readonly #own: string;
   readonly #cache: string;
@@ -80,7 +80,7 @@ export class ShellSandbox {
     this.#spec = spec;
     this.#env = env;
     this.#passEnv = passEnv;
-    this.#foldersHolding = foldersHolding;
+    this.#usesPnpm = foldersHolding(PNPM_FILES).length > 0;
     this.#home = env.HOME || homedir();
     const name = `${spec.fence?.number ?? 0}-${randomBytes(4).toString("hex")}`;
     this.#own = join(tempDirectoryOf(run, spec.owner), name);
@@ -161,7 +161,7 @@ export class ShellSandbox {
   #toolPlaces(): ToolPlaces {
     return {
       cache: this.#cache,
-      foldersHolding: this.#foldersHolding,
+      usesPnpm: this.#usesPnpm,
       temp: this.#macTemp?.path ?? "/tmp",
       home: this.#home,
       writable: this.#run.writable,
