@@ -158,7 +158,10 @@ export async function takeInPush(
     `Someone has pushed ${pushed.tip.slice(0, 7)} to the pull request. It is checked now.`,
   );
   const { pullRequest } = tx.run;
-  if (pullRequest) Object.assign(pullRequest, { head: pushed.tip, hasOthersCommits: true });
+  if (pullRequest) {
+    pullRequest.head = pushed.tip;
+    pullRequest.hasOthersCommits = true;
+  }
   const task = await checkAgain(tx, root);
   takeInPushed(tx.run, task, pushed);
   const { name = "The base" } = task.update ?? {};
