@@ -178,9 +178,9 @@ export async function makeUpdateRun() {
   };
 }
 
-/** A pull request whose first head is red, whose second gets a comment, and whose third is green. */
 const MERGE_STYLES = ["merge", "squash"];
 
+/** A pull request whose first head is red, whose second gets a comment, and whose third is green. */
 export async function makePullRequestRun({ gitea, dice }) {
   const world = await makeWorld(SHARED, ({ worker }) => ({ root: worker("shared.txt") }));
   const { api } = await gitea.host(world);
@@ -209,9 +209,10 @@ export async function makePullRequestRun({ gitea, dice }) {
     async expectWhole(report) {
       await world.expectCleanEnd(report);
       expect(report.pullRequest).toMatchObject({ state: "merged", rounds: 2 });
-      expect(await api("owner", "GET", "/pulls?state=all")).toMatchObject([
-        { state: "closed", head: { sha: heads[2] } },
-      ]);
+      const pulls = await api("owner", "GET", "/pulls?state=all");
+      expect(pulls).toMatchObject([{ state: "closed", head: { sha: heads[2] } }]);
+      // Gitea keeps no record of a merge whose request was cut off.
+      if (!pulls[0].merged) expect(pulls[0].body).toContain("its base has all of its changes");
       const comments = await api("owner", "GET", "/issues/1/comments");
       expect(comments.filter(({ body }) => body.includes(OWN_MARK))).toHaveLength(2);
       for (const feedback of ["LINT-IS-RED", "NEEDS-DOCS"])
